@@ -1,0 +1,1 @@
+"""Rank, average and compare probability models by information divergence."""
