@@ -1,0 +1,153 @@
+"""Double-exponential quadrature of several non-negative functions at once.
+
+``mpmath.quad`` aims at an absolute error and does not recognise a divergent integral. Here the
+error is relative, each tail is followed until it has decayed or clearly will not, and the step is
+halved only where an integrand has weight, so that a narrow peak far from the origin is found.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from mpmath import mp, mpf
+
+Integrand = Callable[[mpf], Sequence[mpf]]
+
+_FIRST_STEP = 0.5
+_MAX_NODES = 6000
+_MAX_EXTRA_BITS = 16_000
+# Tails are followed at least this far, in case an integrand rises again.
+_MIN_REACH = 2.5
+
+
+class Integrals(NamedTuple):
+    """The integral of each component, and an estimate of its absolute error."""
+
+    values: list[mpf]
+    errors: list[mpf]
+
+
+def integrate(function: Integrand, points: Iterable[mpf], dps: int) -> Integrals:
+    """Integrate a vector of non-negative functions that are smooth between `points`.
+
+    The caller's working precision must exceed `dps` digits by whatever `function` loses.
+    """
+    parts = [_Interval(function, lower, upper, dps).integrate() for lower, upper in spans(points)]
+    values, errors = zip(*parts, strict=True)
+    return Integrals(_totals(values), _totals(errors))
+
+
+def spans(points: Iterable[mpf]) -> list[tuple[mpf, mpf]]:
+    """Return the intervals between `points`, none of them infinite at both ends."""
+    ends = sorted(set(points))
+    if len(ends) < 2:
+        raise ValueError("the range of integration needs two distinct end points")
+    if ends == [-mp.inf, mp.inf]:
+        ends.insert(1, mp.zero)
+    return list(pairwise(ends))
+
+
+def node(lower: mpf, upper: mpf, y: mpf) -> tuple[mpf, mpf]:
+    """Map the real line onto an interval; return the image of `y` and the map's derivative."""
+    if mp.isinf(lower) or mp.isinf(upper):
+        distance = mp.exp(y)
+        return (lower + distance if mp.isinf(upper) else upper - distance), distance
+    odds = mp.exp(-abs(y))
+    distance = (upper - lower) * odds / (1 + odds)
+    return (lower + distance if y < 0 else upper - distance), distance / (1 + odds)
+
+
+def _totals(rows: Iterable[Sequence[mpf]]) -> list[mpf]:
+    return [mp.fsum(column) for column in zip(*rows, strict=True)]
+
+
+class _Interval:
+    """The trapezoidal rule in s, where y = sinh(s) is mapped onto one interval by `node`."""
+
+    def __init__(self, function: Integrand, lower: mpf, upper: mpf, dps: int) -> None:
+        self.function, self.lower, self.upper = function, lower, upper
+        self.tolerance = mpf(10) ** -dps
+        self.samples = {0.0: self._sample(0.0)}
+
+    def integrate(self) -> Integrals:
+        (left, left_tail), (right, right_tail) = self._follow_tail(-1), self._follow_tail(1)
+        tails = _totals([left_tail, right_tail])
+        step = _FIRST_STEP
+        values, errors = self._sum(step), list(tails)
+        unsettled = [k for k, tail in enumerate(tails) if mp.isfinite(tail)]
+        while unsettled and len(self.samples) < _MAX_NODES and step > 2**-45:
+            step /= 2
+            new = {s + side for s in self._weighty(unsettled) for side in (-step, step)}
+            self.samples |= {s: self._sample(s) for s in sorted(new) if left < s < right}
+            sums = self._sum(step)
+            for k in unsettled:
+                values[k], errors[k] = sums[k], abs(sums[k] - values[k]) + tails[k]
+            unsettled = [
+                k for k in unsettled if errors[k] > self.tolerance * values[k] + 2 * tails[k]
+            ]
+        return Integrals(
+            [value if mp.isfinite(e) else mp.inf for value, e in zip(values, errors, strict=True)],
+            [error if mp.isfinite(error) else mp.zero for error in errors],
+        )
+
+    def _sum(self, step: float) -> list[mpf]:
+        return [step * total for total in _totals(self.samples.values())]
+
+    def _weighty(self, components: Sequence[int]) -> list[float]:
+        """Return the nodes at which some component is not negligible."""
+        rows = self.samples.values()
+        floors = {k: max(row[k] for row in rows) * self.tolerance / 10_000 for k in components}
+        return [s for s, row in self.samples.items() if any(row[k] > floors[k] for k in floors)]
+
+    def _end(self, s: float) -> mpf:
+        """Return the end of the interval that is approached on this side of s = 0."""
+        return self.lower if (s < 0) != mp.isinf(self.lower) else self.upper
+
+    def _sample(self, s: float) -> list[mpf]:
+        # Extra bits keep a node distinct from the finite end that it is approaching.
+        depth = abs(mp.sinh(s))
+        extra = 1.5 * depth if mp.isfinite(self._end(s)) else 0
+        with mp.extraprec(int(min(extra, _MAX_EXTRA_BITS))):
+            x, slope = node(self.lower, self.upper, mp.sinh(s))
+            weight = slope * mp.cosh(s)
+            return [weight * value for value in self.function(x)]
+
+    def _follow_tail(self, direction: int) -> tuple[float, list[mpf]]:
+        """Sample outwards; return the last node and the weight beyond it, inf if it diverges."""
+        s = 0.0
+        while True:
+            before = self.samples[s]
+            s += direction * _FIRST_STEP
+            last = self.samples[s] = self._sample(s)
+            peaks = [max(column) for column in zip(*self.samples.values(), strict=True)]
+            decayed = [
+                mp.isinf(peak) or (now <= then and now <= peak * self.tolerance / 10_000)
+                for now, then, peak in zip(last, before, peaks, strict=True)
+            ]
+            if (all(decayed) and abs(s) >= _MIN_REACH) or self._out_of_reach(s, last):
+                break
+        tails = [
+            mp.zero if done else self._remainder(s, s - direction * _FIRST_STEP, k)
+            for k, done in enumerate(decayed)
+        ]
+        return s, [
+            mp.inf if mp.isinf(peak) else tail for peak, tail in zip(peaks, tails, strict=True)
+        ]
+
+    def _out_of_reach(self, s: float, row: Sequence[mpf]) -> bool:
+        """Tell whether the next node would be beyond what the working precision resolves."""
+        end = self._end(s)
+        if mp.isfinite(end) and end != 0 and 2.5 * abs(mp.sinh(s)) > _MAX_EXTRA_BITS:
+            return True
+        exponents = [abs(mp.mag(value)) for value in row if value and mp.isfinite(value)]
+        if abs(s) > 100 or max(exponents, default=0).bit_length() > 2000:
+            return True
+        return min(exponents, default=0).bit_length() > mp.prec // 2
+
+    def _remainder(self, s: float, before: float, k: int) -> mpf:
+        """Extrapolate an undecayed tail as a power of the distance to the end."""
+        now, then = (self.samples[t][k] / mp.cosh(t) for t in (s, before))
+        if now >= then * (1 - self.tolerance):
+            return mp.inf
+        rate = mp.log(then / now) / abs(mp.sinh(s) - mp.sinh(before))
+        return 2 * now / rate + self.samples[s][k]

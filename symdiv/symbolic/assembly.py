@@ -1,0 +1,106 @@
+"""Join the cases of a derivation into one expression."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import sympy as sp
+
+from symdiv.symbolic.derivation import Case
+from symdiv.symbolic.integration.products import factor
+from symdiv.symbolic.integration.tidy import tidy
+
+
+def assemble(cases: Sequence[Case], outer: Callable[[sp.Expr], sp.Expr] = sp.Id) -> sp.Expr:
+    """Return a Piecewise of `outer` of each value, and ``oo`` where an integral diverges."""
+    branches = []
+    for case in _without_redundant(_without_mirrors(cases)):
+        value = case.value.expression
+        finite = [sp.Gt(condition, 0, evaluate=False) for condition in case.value.conditions]
+        branches.append(
+            (value if value == sp.oo else outer(value), sp.And(case.condition, *finite))
+        )
+        if finite:
+            branches.append((sp.oo, case.condition))
+    # The cases cover the domain, so the last needs no condition.
+    return sp.Piecewise(*branches[:-1], (branches[-1][0], True))
+
+
+def rename(expression: sp.Expr, names: dict) -> sp.Expr:
+    """Replace symbols, and write each inequality that is not a plain bound as ``expr > 0``."""
+
+    def restate(relation: sp.Basic) -> sp.Basic:
+        difference = relation.gts - relation.lts
+        return relation if relation.lhs.is_Symbol else sp.Gt(difference, 0, evaluate=False)
+
+    expression = expression.xreplace(names)
+    if not expression.is_Piecewise:
+        return expression
+    branches = [
+        (value, condition.replace(lambda e: isinstance(e, sp.Gt | sp.Lt), restate))
+        for value, condition in expression.args
+    ]
+    return sp.Piecewise(*branches, evaluate=False)
+
+
+def _without_mirrors(cases: Sequence[Case]) -> list[Case]:
+    """Merge the cases for the two signs of a parameter, if its absolute value serves for both."""
+    merged = list(cases)
+    for symbol in sp.ordered(set().union(*(case.condition.free_symbols for case in cases))):
+        plus, minus = (
+            [case for case in merged if side in sp.And.make_args(case.condition)]
+            for side in (symbol > 0, symbol < 0)
+        )
+        if (
+            plus
+            and len(plus) == len(minus)
+            and all(map(_mirrors, plus, minus, [symbol] * len(plus)))
+        ):
+            merged = [_unsigned(c, symbol) if c in plus else c for c in merged if c not in minus]
+    return merged
+
+
+def _mirrors(plus: Case, minus: Case, symbol: sp.Symbol) -> bool:
+    reflected = minus.value.expression.subs(symbol, -symbol)
+    return (
+        plus.condition.xreplace({symbol > 0: symbol < 0}) == minus.condition
+        and not plus.value.conditions + minus.value.conditions
+        and (reflected == plus.value.expression or _vanishes(plus.value.expression - reflected))
+    )
+
+
+def _unsigned(case: Case, symbol: sp.Symbol) -> Case:
+    size = sp.Symbol("_size", positive=True)
+    expression = case.value.expression.subs(symbol, size).subs(size, abs(symbol))
+    return replace(
+        case,
+        condition=case.condition.xreplace({symbol > 0: sp.true}),
+        value=replace(case.value, expression=expression),
+    )
+
+
+def _without_redundant(cases: Sequence[Case]) -> list[Case]:
+    """Drop each special case that all the cases after it get right."""
+    kept: list[Case] = []
+    for case in reversed(cases):
+        if not (case.fixed and kept and all(_covers(later, case) for later in kept)):
+            kept.insert(0, case)
+    return kept
+
+
+def _covers(general: Case, special: Case) -> bool:
+    condition = general.condition.subs(special.fixed)
+    if condition == sp.false and general.condition.atoms(sp.Eq):
+        return True  # It is another special case, which cannot hold at the same time.
+    if condition == sp.false or general.value.conditions or special.value.conditions:
+        return False
+    value = general.value.expression
+    for symbol, replacement in special.fixed:
+        value = value.xreplace({symbol: replacement})
+    if value.has(sp.nan, sp.zoo, sp.oo, -sp.oo):
+        return False
+    difference = value - special.value.expression.subs(general.fixed)
+    return _vanishes(tidy(difference, special.region))
+
+
+def _vanishes(expression: sp.Expr) -> bool:
+    return factor(sp.expand(expression)) == 0

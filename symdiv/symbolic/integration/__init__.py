@@ -1,0 +1,1 @@
+"""Exact integration of the divergence between two smooth densities."""

@@ -1,0 +1,86 @@
+"""Hand SymPy densities to the mpmath oracle."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+
+import sympy as sp
+from mpmath import mp, mpf
+
+from symdiv import reference
+from symdiv.reference.divergences import precision
+from symdiv.symbolic.pair import Pair, break_points
+
+# A break point such as expit(700) needs hundreds of digits to be told from the end of the range.
+_POINT_DIGITS = 700
+
+
+def exact(value: Any) -> sp.Expr:
+    """Return a number as the SymPy number that it is exactly."""
+    if isinstance(value, str):
+        return sp.Rational(value)
+    number = sp.sympify(value, strict=True)
+    return sp.Rational(number) if number.is_Float else number
+
+
+@lru_cache(maxsize=256)
+def _function(expression: sp.Expr, symbols: tuple[sp.Symbol, ...]) -> Callable[..., mpf]:
+    # Common subexpressions would be evaluated outside the branch that guards them.
+    shared = not expression.has(sp.Piecewise)
+    return sp.lambdify(symbols, expression, "mpmath", cse=shared, docstring_limit=0)
+
+
+def callable_at(
+    expression: sp.Expr, variables: Sequence[sp.Symbol], point: Mapping[sp.Symbol, sp.Expr]
+) -> Callable[..., mpf]:
+    """Return `expression` as an mpmath function of `variables`, with the parameters at `point`."""
+    function = _function(expression, (*point, *variables))
+    with precision(_POINT_DIGITS):
+        values = [mp.convert(value.evalf(_POINT_DIGITS)) for value in point.values()]
+    return lambda *x: function(*values, *x)
+
+
+class Oracle:
+    """Quadrature of one pair of densities, at any values of its parameters.
+
+    `landmarks` are further points at which to divide the range, such as the centres of the two
+    densities, so that nodes cluster there.
+    """
+
+    def __init__(self, pair: Pair, landmarks: Sequence[sp.Expr] = ()) -> None:
+        self.pair = pair
+        self.breaks = break_points([pair.first, pair.second], pair.variables)
+        self.breaks[-1] += landmarks
+
+    def divergence(
+        self, point: Mapping[sp.Symbol, sp.Expr], order: sp.Expr, reverse: bool, dps: int
+    ) -> reference.Estimate:
+        """Return K_order(first : second) at `point`, or K_order(second : first) if `reverse`."""
+        pair = self.pair.swapped() if reverse else self.pair
+        first, second = (callable_at(f, pair.variables, point) for f in (pair.first, pair.second))
+        with precision(_POINT_DIGITS):
+            q = mp.convert(order.evalf(_POINT_DIGITS))
+            outer = self.points(0, point)()
+        if len(pair.limits) == 1:
+            return reference.divergence(first, second, outer, q, dps)
+        reverse = pair.first == 1
+        density = second if reverse else first
+        return reference.copula_divergence(density, outer, self.points(1, point), q, reverse, dps)
+
+    def points(self, axis: int, point: Mapping[sp.Symbol, sp.Expr]) -> Callable[..., list[mpf]]:
+        """Return the ends and break points of one variable, as a function of the outer ones."""
+        lower, upper = (mp.convert(float(end)) for end in self.pair.limits[axis][1:])
+        roots = [callable_at(b, self.pair.variables[:axis], point) for b in self.breaks[axis]]
+
+        def evaluate(*outer: mpf) -> list[mpf]:
+            found = [lower, upper]
+            for root in roots:
+                try:
+                    value = mp.convert(root(*outer))
+                except ZeroDivisionError:
+                    continue  # This break point is at infinity.
+                if not value.imag and lower < value.real < upper:
+                    found.append(value.real)
+            return found
+
+        return evaluate
