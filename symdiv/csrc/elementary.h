@@ -1,0 +1,74 @@
+/* Elementary functions of a vector. The generator fits their polynomials, and its error analysis
+ * assumes the bounds in symbolic/stabilise/rounding.py, which the tests measure. */
+#ifndef SYMDIV_ELEMENTARY_H
+#define SYMDIV_ELEMENTARY_H
+
+#include "vector.h"
+
+#include "generated/polynomials.h"
+
+/* c[0] + c[1] x + ... + c[n-1] x^(n-1) */
+INLINE vd v_horner(const double *c, int n, vd x) {
+    vd sum = v_set(c[--n]);
+    while (n--) sum = v_fma(sum, x, v_set(c[n]));
+    return sum;
+}
+
+/* Write exp(x) as 2^k (1 + p), and return p. */
+INLINE vd exp_reduced(vd x, vd *k) {
+    *k = v_fma(x, v_set(LOG2_E), v_set(ROUNDER)) - ROUNDER;
+    const vd r = v_fma(*k, v_set(-LN2_LOW), v_fma(*k, v_set(-LN2_HIGH), x));
+    return v_fma(r * r, exp_polynomial(r), r);
+}
+
+INLINE vd v_clamp(vd x, double low, double high) {
+    return v_max(v_set(low), v_min(v_set(high), x));
+}
+
+INLINE vd v_exp(vd x) {
+    vd k;
+    const vd p = exp_reduced(v_clamp(x, -750, 710), &k);
+    return v_scale(1.0 + p, k);
+}
+
+INLINE vd v_expm1(vd x) {
+    vd k;
+    const vd p = exp_reduced(v_clamp(x, -750, 710), &k);
+    const vd half = v_scale(v_set(0.5), k); /* 2^1024 would overflow before the result does */
+    return 2.0 * v_fma(half, p, half - 0.5);
+}
+
+/* The k that puts x / 2^k between sqrt(1/2) and sqrt(2). */
+INLINE vd log_exponent(vd x) { return v_exponent(x * SQRT_HALF) + 1.0; }
+
+/* log(x), where x = 2^k (1 + f). With s = f / (2 + f), log(1 + f) is 2 artanh(s), and 2s is
+ * f - s f. */
+INLINE vd log_reduced(vd x, vd k, vd f) {
+    const vd s = f / (2.0 + f), z = s * s;
+    const vd small = v_fma(s, v_fma(z, log_polynomial(z), -f), k * LN2_LOW);
+    const vd y = v_fma(k, v_set(LN2_HIGH), f + small);
+    const vd edge = v_select(v_eq(x, v_set(0)), v_set(-INFINITY), x * INFINITY + INFINITY);
+    return v_select(v_lt(v_set(0), x) & v_lt(x, v_set(INFINITY)), y, edge);
+}
+
+INLINE vd v_log(vd x) {
+    const vd k = log_exponent(x);
+    return log_reduced(x, k, v_scale(x, -k) - 1.0);
+}
+
+INLINE vd v_log1p(vd x) {
+    const vd sum = 1.0 + x, k = log_exponent(sum), shrink = v_scale(v_set(1), -k);
+    return log_reduced(sum, k, v_fma(x, shrink, shrink - 1.0)); /* f never sees 1 + x rounded */
+}
+
+/* (exp(x) - 1) / x */
+INLINE vd v_exprel(vd x) {
+    return v_select(v_lt(v_abs(x), v_set(0x1p-60)), v_set(1), v_expm1(x) / x);
+}
+
+/* exp(x^2) erfc(x), for finite x >= 0 */
+INLINE vd v_erfcx(vd x) {
+    return erfcx_polynomial((x - ERFCX_CENTRE) / (x + ERFCX_CENTRE)) / (x + 0.5);
+}
+
+#endif

@@ -1,0 +1,37 @@
+"""The generated kernels, as NumPy ufuncs such as ``po_kl`` and ``ph_renyi_reverse``.
+
+The widest instruction set that the processor has is chosen at import. The environment variables
+``SYMDIV_SIMD`` and ``SYMDIV_NUM_THREADS`` override that and the number of threads.
+"""
+
+import os
+
+from symdiv.kernels._loop import ORDER_RANGE, set_threads
+from symdiv.kernels._tables import LinkKernels, Variant, available_variants
+
+__all__ = [
+    "ACTIVE",
+    "ORDER_RANGE",
+    "LinkKernels",
+    "Variant",
+    "available_variants",
+    "set_threads",
+    "usable_cpus",
+]
+
+
+def usable_cpus() -> int:
+    """Return the number of CPUs that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+#: The variant in use.
+ACTIVE = Variant(os.environ.get("SYMDIV_SIMD") or available_variants()[-1])
+
+set_threads(int(os.environ.get("SYMDIV_NUM_THREADS") or usable_cpus()))
+
+# A ufunc is pickled by name, so each must be an attribute of a module.
+for _link in ACTIVE.links.values():
+    for _ufunc in (_link.kl, _link.kl_reverse, _link.renyi, _link.renyi_reverse):
+        globals()[_ufunc.__name__] = _ufunc
+        _ufunc.__module__ = __name__

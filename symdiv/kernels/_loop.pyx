@@ -1,0 +1,181 @@
+"""The ufunc loop around a divergence kernel: strides, orders, threads and floating-point flags."""
+
+cimport numpy as cnp
+from cpython.mem cimport PyMem_Calloc
+from libc.math cimport NAN
+from libc.string cimport strcpy
+from numpy cimport npy_intp
+
+cnp.import_array()
+cnp.import_ufunc()
+
+cdef extern from "<fenv.h>" nogil:
+    int FE_DIVBYZERO, FE_INVALID, FE_OVERFLOW, FE_UNDERFLOW
+    int fetestexcept(int)
+    int feclearexcept(int)
+
+cdef extern from "<pthread.h>" nogil:
+    ctypedef struct pthread_t:
+        pass
+    int pthread_create(pthread_t *, void *, void *(*)(void *) noexcept nogil, void *)
+    int pthread_join(pthread_t, void **)
+
+cdef enum:
+    MOST_PARAMETERS = 8
+    MOST_THREADS = 64
+    BUFFER = 512
+    SHARE = 1 << 17  # fewer values than this do not repay starting a thread
+
+cdef double lowest_order = 1e-100, highest_order = 1e100
+cdef int threads = 1
+
+#: The orders for which the generator bounds the error.
+ORDER_RANGE = (lowest_order, highest_order)
+MAX_PARAMETERS = MOST_PARAMETERS
+
+ctypedef struct Signature:
+    divergence_kernel kernel
+    int parameters
+    int output  # the output's place among the arguments, after the order if there is one
+    cnp.PyUFuncGenericFunction loops[1]
+    void *data[1]
+    char types[MOST_PARAMETERS + 2]
+    char name[64]
+
+ctypedef struct Job:
+    const Signature *signature
+    char **args
+    const npy_intp *steps
+    npy_intp start, stop
+
+
+def set_threads(int count):
+    """Set how many threads a kernel may use on a large array, and return the previous number."""
+    global threads
+    if count < 1:
+        raise ValueError(f"the number of threads must be at least 1, not {count}")
+    previous, threads = threads, min(count, MOST_THREADS)
+    return previous
+
+
+cdef inline double *item(const Job *job, int argument, npy_intp i) noexcept nogil:
+    return <double *>(job.args[argument] + i * job.steps[argument])
+
+
+cdef void run_at_order(const Job *job, double order, npy_intp start, npy_intp stop) noexcept nogil:
+    """Call the kernel on the arrays themselves if they are contiguous, else through buffers."""
+    cdef double buffers[MOST_PARAMETERS][BUFFER]
+    cdef const double *inputs[MOST_PARAMETERS]
+    cdef int k, output = job.signature.output
+    cdef bint contiguous = job.steps[output] == sizeof(double)
+    cdef npy_intp i, count
+
+    if not lowest_order <= order <= highest_order:
+        for i in range(start, stop):
+            item(job, output, i)[0] = NAN
+        return
+    for k in range(job.signature.parameters):
+        contiguous &= job.steps[k] == sizeof(double)
+        inputs[k] = item(job, k, start)
+    if contiguous:
+        job.signature.kernel(inputs, order, item(job, output, start), stop - start)
+        return
+    while start < stop:
+        count = min(stop - start, <npy_intp>BUFFER)
+        for k in range(job.signature.parameters):
+            inputs[k] = buffers[k]
+            for i in range(count):
+                buffers[k][i] = item(job, k, start + i)[0]
+        job.signature.kernel(inputs, order, buffers[0], count)
+        for i in range(count):
+            item(job, output, start + i)[0] = buffers[0][i]
+        start += count
+
+
+cdef void *run(void *argument) noexcept nogil:
+    """Split a job into runs of equal order."""
+    cdef const Job *job = <Job *>argument
+    cdef int place = job.signature.parameters
+    cdef npy_intp start = job.start, stop
+    cdef double order
+
+    if place == job.signature.output:
+        run_at_order(job, 1.0, start, job.stop)
+        return NULL
+    while start < job.stop:
+        order = item(job, place, start)[0]
+        stop = start + 1 if job.steps[place] else job.stop
+        while stop < job.stop and item(job, place, stop)[0] == order:
+            stop += 1
+        run_at_order(job, order, start, stop)
+        start = stop
+    return NULL
+
+
+cdef bint must_run_in_order(const Job *job) noexcept nogil:
+    """Whether the output overlaps an input at a shift, which NumPy allows if it trails it."""
+    cdef int k, output = job.signature.output
+    cdef const double *first = item(job, output, 0)
+    cdef const double *last = item(job, output, job.stop - 1)
+    cdef const double *a
+    cdef const double *b
+
+    for k in range(output):
+        a, b = item(job, k, 0), item(job, k, job.stop - 1)
+        if (a != first or b != last) and (
+            min(a, b) <= max(first, last) and min(first, last) <= max(a, b)
+        ):
+            return True
+    return first == last
+
+
+cdef void run_in_threads(const Job *whole, int count) noexcept nogil:
+    """Start threads for this call alone: a pool would not survive a fork."""
+    cdef Job jobs[MOST_THREADS]
+    cdef pthread_t handles[MOST_THREADS]
+    cdef bint started[MOST_THREADS]
+    cdef int k
+
+    for k in range(count):
+        jobs[k] = whole[0]
+        jobs[k].start, jobs[k].stop = whole.stop * k // count, whole.stop * (k + 1) // count
+        started[k] = k > 0 and pthread_create(&handles[k], NULL, run, &jobs[k]) == 0
+    for k in range(count):
+        if started[k]:
+            pthread_join(handles[k], NULL)
+        else:
+            run(&jobs[k])
+
+
+cdef void loop(char **args, const npy_intp *sizes, const npy_intp *steps, void *data) noexcept nogil:
+    cdef Job job = Job(<Signature *>data, args, steps, 0, sizes[0])
+    cdef int count = min(<npy_intp>threads, sizes[0] // SHARE)
+    cdef int watched = FE_DIVBYZERO | FE_INVALID | FE_OVERFLOW | FE_UNDERFLOW
+    cdef int before = fetestexcept(watched), raised
+
+    if count > 1 and not must_run_in_order(&job):
+        run_in_threads(&job, count)
+    else:
+        run(&job)
+    # Lanes that a piece discards raise flags too, and NumPy would turn them into warnings.
+    raised = fetestexcept(watched) & ~before
+    if raised:
+        feclearexcept(raised)
+
+
+cdef object make_ufunc(divergence_kernel kernel, int parameters, bint takes_order, str name):
+    # NumPy keeps pointers into this for as long as the ufunc lives, which is to the end.
+    cdef Signature *signature = <Signature *>PyMem_Calloc(1, sizeof(Signature))
+    cdef bytes label = name.encode()[:sizeof(signature.name) - 1]
+    if signature == NULL:
+        raise MemoryError
+    signature.kernel, signature.parameters = kernel, parameters
+    signature.output = parameters + takes_order
+    signature.loops[0], signature.data[0] = <cnp.PyUFuncGenericFunction>loop, signature
+    for k in range(signature.output + 1):
+        signature.types[k] = cnp.NPY_DOUBLE
+    strcpy(signature.name, label)
+    return cnp.PyUFunc_FromFuncAndData(
+        signature.loops, signature.data, signature.types, 1, signature.output, 1,
+        cnp.PyUFunc_None, signature.name, NULL, 0,
+    )

@@ -1,0 +1,23 @@
+import numpy as np
+from numpy.typing import NDArray
+
+class LinkKernels:
+    name: str
+    title: str
+    aliases: tuple[str, ...]
+    kl: np.ufunc
+    kl_reverse: np.ufunc
+    renyi: np.ufunc
+    renyi_reverse: np.ufunc
+    @property
+    def is_location(self) -> bool: ...
+    def interval_terms(
+        self, lower: NDArray[np.float64], upper: NDArray[np.float64]
+    ) -> NDArray[np.float64]: ...
+
+class Variant:
+    name: str
+    links: dict[str, LinkKernels]
+    def __init__(self, name: str) -> None: ...
+
+def available_variants() -> tuple[str, ...]: ...

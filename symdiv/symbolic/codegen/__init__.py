@@ -1,0 +1,1 @@
+"""Print stabilised programs as C and Cython. ``python -m symdiv.symbolic.codegen`` rewrites them."""

@@ -1,0 +1,103 @@
+"""Print the nodes of a program as C statements on vectors."""
+
+import math
+import textwrap
+from collections.abc import Iterable, Mapping
+from functools import reduce
+
+from sympy import Expr
+
+from symdiv.symbolic.stabilise.halves import t
+from symdiv.symbolic.stabilise.lowering import q
+from symdiv.symbolic.stabilise.program import ORDER, Node, walk
+
+_TEMPLATES = {
+    "add": "{} + {}",
+    "mul": "{} * {}",
+    "div": "{} / {}",
+    "neg": "-{}",
+    "and": "{} & {}",
+    "pow": "v_each2(pow, {}, {})",
+    **{name: f"v_each({name}, {{}})" for name in ("atan", "erf", "erfc")},
+}
+_MASKS = {"lt", "le", "eq", "and"}
+
+
+def literal(value: float) -> str:
+    """Print a double exactly."""
+    return repr(value) if math.isfinite(value) else f"{'-' * (value < 0)}INFINITY"
+
+
+def indent(lines: Iterable[str]) -> list[str]:
+    """Indent by one level."""
+    return [f"    {line}" if line else line for line in lines]
+
+
+class Definitions:
+    """The tables and functions of one C file. Equal ones are defined once."""
+
+    def __init__(self) -> None:
+        self._names: dict[str, str] = {}
+
+    def name(self, suggestion: str, template: str) -> str:
+        """Define `template`, with its name in place of ``@``, unless it is already defined."""
+        if suggestion.endswith("_"):
+            suggestion += str(sum(name.startswith(suggestion) for name in self._names.values()))
+        return self._names.setdefault(template, suggestion)
+
+    def __str__(self) -> str:
+        return "\n\n".join(text.replace("@", name) for text, name in self._names.items())
+
+
+class Scope:
+    """A C block, with the variables that it can see."""
+
+    def __init__(self, definitions: Definitions, names: Mapping[Node, str]) -> None:
+        self.definitions = definitions
+        self.lines: list[str] = []
+        self._names = dict(names)
+
+    def inner(self, names: Mapping[Node, str] | None = None) -> "Scope":
+        """Return a nested block."""
+        return Scope(self.definitions, {**self._names, **(names or {})})
+
+    def evaluate(self, root: Node) -> str:
+        """Add the statements that `root` still needs, and return its C expression."""
+        for step in walk([root], set(self._names)):
+            if step.op == "constant":
+                self._names[step] = f"v_set({literal(step.data)})"
+            elif step is ORDER:
+                self._names[step] = "v_set(order)"
+            else:
+                kind, prefix = ("vm", "m") if step.op in _MASKS else ("vd", "x")
+                name = f"{prefix}{len(self._names)}"
+                self.lines.append(f"const {kind} {name} = {self._operation(step)};")
+                self._names[step] = name
+        return self._names[root]
+
+    def _operation(self, step: Node) -> str:
+        args = [self._names[arg] for arg in step.args]
+        if step.op == "horner":
+            values = textwrap.fill(", ".join(map(literal, step.data)), 96)
+            table = f"static const double @[] = {{\n{textwrap.indent(values, '    ')}}};"
+            args[:0] = self.definitions.name("table_", table), str(len(step.data))
+        elif step.op == "extended":
+            body = f"static double @(double t, double q) {{\n    return {_dd(step.data)}.high;\n}}"
+            return f"v_each2({self.definitions.name('extended_', body)}, {', '.join(args)})"
+        elif step.op in _TEMPLATES:
+            return _TEMPLATES[step.op].format(*args)
+        return f"v_{step.op}({', '.join(args)})"
+
+
+def _dd(expr: Expr) -> str:
+    """Print a polynomial in t, the order and exponentials with double_double.h."""
+    if expr in (t, q):
+        return f"dd_set({expr})"
+    if expr.is_Rational:
+        return f"dd_ratio({expr.p}, {expr.q})"
+    factors = [expr.base] * int(expr.exp) if expr.is_Pow else expr.args
+    name = "mul" if expr.is_Pow else type(expr).__name__.lower()
+    first, *rest = map(_dd, factors)
+    if not rest:
+        return f"dd_{name}({first})"
+    return reduce(lambda a, b: f"dd_{name}({a}, {b})", rest, first)

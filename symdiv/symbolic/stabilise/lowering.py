@@ -1,0 +1,76 @@
+"""Fix the order of operations in a SymPy expression."""
+
+from collections.abc import Mapping
+from functools import reduce
+from operator import add, mul
+
+import sympy
+from sympy import Expr, Symbol
+
+from symdiv.symbolic.stabilise.program import (
+    ONE,
+    ORDER,
+    Node,
+    NotStabilisedError,
+    constant,
+    node,
+)
+
+#: The Rényi order, in every expression that is stabilised.
+q = Symbol("q", positive=True)
+
+_FUNCTIONS = {"exp", "expm1", "exprel", "log", "log1p", "erfcx", "Abs", "atan", "erf", "erfc"}
+
+
+class Lowering:
+    """Convert expressions to nodes, given the node for each symbol other than the order."""
+
+    def __init__(self, symbols: Mapping[Expr, Node]) -> None:
+        self._nodes = {q: ORDER, **symbols}
+
+    def __call__(self, expr: Expr) -> Node:
+        """Return the node that evaluates `expr`."""
+        expr = sympy.sympify(expr)
+        if expr not in self._nodes:
+            self._nodes[expr] = self._lower(expr)
+        return self._nodes[expr]
+
+    def _lower(self, expr: Expr) -> Node:
+        if expr.is_number and expr.is_extended_real:
+            return constant(float(expr.evalf(30)))
+        if expr.is_Add:
+            return self._sum(expr)
+        if expr.is_Mul or (expr.is_Pow and expr.exp.is_Integer):
+            return self._product(expr)
+        if expr.is_Pow:
+            return node("pow", self(expr.base), self(expr.exp))
+        if (name := type(expr).__name__) in _FUNCTIONS:
+            return node(name.lower(), self(expr.args[0]))
+        raise NotStabilisedError(f"kernels have no form of {expr}")
+
+    def _sum(self, expr: Expr) -> Node:
+        """Add the simplest terms first: their sum is often exact."""
+        terms = sorted(expr.args, key=_simplicity)
+        uniform = [term for term in terms if term.free_symbols <= {q}]
+        if 1 < len(uniform) < len(terms):
+            terms = [sympy.factor(sympy.Add(*uniform)), *terms[len(uniform) :]]
+        return reduce(add, map(self, terms))
+
+    def _product(self, expr: Expr) -> Node:
+        """Multiply by polynomial factors last, so that a decaying factor meets them first."""
+        uniform, bounded, growing = ([], []), ([], []), ([], [])  # type: ignore[var-annotated]
+        for factor in sorted(sympy.Mul.make_args(expr), key=_simplicity):
+            base, power = factor.args if factor.is_Pow and factor.exp.is_Integer else (factor, 1)
+            if self(base).uniform:
+                group = uniform
+            else:
+                group = growing if base.is_polynomial() else bounded
+            group[bool(power < 0)].extend([self(base)] * abs(int(power)))
+        value = ONE
+        for above, below in (uniform, bounded, growing):
+            value = reduce(mul, above, value) / reduce(mul, below, ONE)
+        return value
+
+
+def _simplicity(expr: Expr) -> tuple[bool, bool, object]:
+    return not expr.free_symbols <= {q}, not expr.is_polynomial(), sympy.default_sort_key(expr)

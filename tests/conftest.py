@@ -1,0 +1,20 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data_folder():
+    return Path(__file__).parent / "data"
+
+
+@pytest.fixture
+def pbc():
+    """The PBC trial without the transplanted patients."""
+    from symdiv.datasets import load_pbc
+
+    return load_pbc().query("status != 1")
