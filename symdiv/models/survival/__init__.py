@@ -1,0 +1,1 @@
+"""Semiparametric models of right-censored survival times."""
