@@ -22,7 +22,7 @@ def _remark(finding: Finding) -> str:
     failure = finding.failure
     if failure is None:
         return finding.claim.summary
-    return f"{failure.says}: {failure.evidence}" if finding.surprise else failure.evidence
+    return f"Fails at “{failure.says}”: {failure.evidence}"
 
 
 def as_table(findings: Sequence[Finding]) -> str:

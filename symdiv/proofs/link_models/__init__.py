@@ -21,6 +21,7 @@ MODULES = (
     "proportional_hazards",
     "odds_models",
     "table_1",
+    "refit",
     "figure_4",
     "equilibrium",
     "example_6",

@@ -138,6 +138,8 @@ def _sign(expr: Expr, along: Symbol | None, derivatives: int = _MOST_DERIVATIVES
         return sign
     if expr.is_Mul:
         return math.prod(_sign(factor, along, derivatives) for factor in expr.args)
+    if expr.is_Pow and expr.exp == -1:
+        return _sign(expr.base, along, derivatives)
     if derivatives == 0 or not _smooth(expr):
         return 0
     slope = _sign(expr.diff(along), along, derivatives - 1)

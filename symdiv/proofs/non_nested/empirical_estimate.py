@@ -3,6 +3,7 @@
 import sympy as sp
 from sympy import Expr
 
+from symdiv.proofs.densities import normal
 from symdiv.proofs.logic import (
     Figure,
     Misprint,
@@ -17,7 +18,6 @@ from symdiv.proofs.logic import (
 )
 from symdiv.proofs.logic.symbols import abstract, positive, x, z
 from symdiv.proofs.non_nested.counts import inflated_and_nearest, printed_estimate
-from symdiv.proofs.non_nested.normal_model import normal
 
 LAPLACE_SCALE = sp.sqrt(2 / sp.pi)  # The best fit to a standard normal is its mean deviation.
 r = abstract("r", normal, positive=True)

@@ -1,19 +1,18 @@
 """Example 1: physicians in Texas."""
 
+from collections.abc import Callable
+
 import sympy as sp
 from sympy import Expr
 
+from symdiv.proofs.densities import logistic_cdf, normal_cdf
 from symdiv.proofs.logic import Estimate, Figure, Misprint, Steps, agrees, calculation, figures
-from symdiv.proofs.logic.symbols import x
-
-LOGIT = 1 / (1 + sp.exp(-x))
-PROBIT = sp.erfc(-x / sp.sqrt(2)) / 2
 
 
-def _probability(link: Expr, intercept: Figure) -> Estimate:
+def _probability(link: Callable[[Expr], Expr], intercept: Figure) -> Estimate:
     """Enclose an increasing link's values at all numbers that round to `intercept`."""
     centre, reach = sp.Rational(intercept), sp.Rational(str(intercept.unit)) / 2
-    low, high = (float(link.subs(x, centre + side * reach)) for side in (-1, 1))
+    low, high = (float(link(centre + side * reach)) for side in (-1, 1))
     return Estimate((low + high) / 2, radius=(high - low) / 2)
 
 
@@ -26,5 +25,5 @@ def swapped_estimates(intercepts: tuple[Figure, Figure]) -> Steps:
     The paper finds the two fits indistinguishable. They give the same share of physicians in
     1995, 0.00159, if the logit intercept is -6.4408 and the probit one is -2.9493.
     """
-    logit, probit = map(_probability, (LOGIT, PROBIT), intercepts)
+    logit, probit = map(_probability, (logistic_cdf, normal_cdf), intercepts)
     yield agrees("The logit and the probit intercept give the same share", logit, probit)

@@ -10,6 +10,7 @@ from functools import cache
 import sympy as sp
 from sympy import Expr
 
+from symdiv.proofs.densities import normal
 from symdiv.proofs.logic import termwise
 from symdiv.proofs.logic.symbols import positive, real, y, z
 
@@ -19,11 +20,6 @@ var_f = positive("sigma_f^2", "2")
 spread = positive("v_post", "1")
 mean_f = real("mu_f", "1/4")
 delta = real("Delta", "3/10")
-
-
-def normal(at: Expr, mean: Expr = 0, variance: Expr = 1) -> Expr:
-    """Return the normal density."""
-    return sp.exp(-((at - mean) ** 2) / (2 * variance)) / sp.sqrt(2 * sp.pi * variance)
 
 
 def expectation(quadratic: Expr, *scores: Expr) -> Expr:

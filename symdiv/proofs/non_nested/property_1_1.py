@@ -3,13 +3,13 @@
 import sympy as sp
 from sympy import Expr
 
+from symdiv.proofs.densities import normal
 from symdiv.proofs.logic import Misprint, Steps, equal, substitution, theorem
 from symdiv.proofs.logic.symbols import x, z
 from symdiv.proofs.non_nested.normal_model import (
     delta,
     mean_f,
     n,
-    normal,
     spread,
     twice_kld,
     var_f,

@@ -3,9 +3,10 @@
 import sympy as sp
 from sympy import Expr
 
+from symdiv.proofs.densities import normal
 from symdiv.proofs.logic import Misprint, Steps, equal, theorem
 from symdiv.proofs.logic.symbols import real, y, z
-from symdiv.proofs.non_nested.normal_model import delta, n, normal, spread, twice_kld, var_f, var_r
+from symdiv.proofs.non_nested.normal_model import delta, n, spread, twice_kld, var_f, var_r
 
 a, b = real("a", "1/2"), real("b", "3/4")
 SHRUNK = a / sp.sqrt(1 + b**2)

@@ -1,12 +1,14 @@
 """Section 4: the sample sizes at which n K(r:f) reaches 5."""
 
+import math
 from functools import cache
 
 import numpy as np
 import sympy as sp
-from scipy import integrate, optimize, special, stats
+from scipy import integrate, optimize
 from sympy import Expr
 
+from symdiv.proofs.densities import normal, normal_cdf, student_t
 from symdiv.proofs.logic import (
     Estimate,
     Figure,
@@ -19,9 +21,8 @@ from symdiv.proofs.logic import (
     figures,
     theorem,
 )
-from symdiv.proofs.logic.symbols import p, x
+from symdiv.proofs.logic.symbols import nu, p, t, x
 from symdiv.proofs.non_nested import counts
-from symdiv.proofs.non_nested.example_1 import PROBIT
 
 DECISIVE = 5
 LOG_ODDS = sp.log(p / (1 - p))
@@ -29,7 +30,7 @@ LOG_ODDS = sp.log(p / (1 - p))
 
 def _probit_divergence(coefficient: Expr) -> Expr:
     """Return K(r:f) for a binary outcome with probability p under r and Φ(coefficient) under f."""
-    fitted = PROBIT.subs(x, coefficient).rewrite(sp.erf)
+    fitted = normal_cdf(coefficient).rewrite(sp.erf)
     return p * sp.log(p / fitted) + (1 - p) * sp.log((1 - p) / (1 - fitted))
 
 
@@ -54,17 +55,22 @@ def binary_sizes_without_refitting(sizes: tuple[Figure, ...]) -> Steps:
 @cache
 def _mixture_size(ratio: float) -> Estimate:
     """Return the size for an equal mixture of two centred normals against the nearest t."""
-    scales = np.sqrt([1, ratio])
-
-    def terms(x: np.ndarray, df: float, scale: float) -> np.ndarray:
-        log_mixture = special.logsumexp(stats.norm.logpdf(x[..., None], 0, scales), -1, b=0.5)
-        return 2 * np.exp(log_mixture) * (log_mixture - stats.t.logpdf(x, df, 0, scale))
+    mixture = (normal(x) + normal(x, 0, ratio)) / 2
+    fitted = student_t(x / t) / t
+    terms = sp.lambdify(
+        (x, nu, t), 2 * mixture * sp.log(mixture / fitted.rewrite(sp.gamma)), "math"
+    )
 
     def divergence(logs: np.ndarray) -> tuple[float, float]:
-        result = integrate.tanhsinh(terms, 0, 20 * scales[1], args=np.exp(logs), minlevel=6)
-        return float(result.integral), float(result.error)
+        # Beyond 12 standard deviations the mixture's mass is below 1e-32.
+        return integrate.quad(
+            terms, 0, 12 * ratio**0.5, tuple(np.exp(logs)), epsabs=1e-13, epsrel=0
+        )
 
-    best = optimize.minimize(lambda logs: np.log(divergence(logs)[0]), np.log([5, 1.5]))
+    def objective(logs: np.ndarray) -> float:
+        return math.log(divergence(logs)[0])
+
+    best = optimize.minimize(objective, np.log([5, 1.5]))
     value, error = divergence(best.x)
     return Estimate(DECISIVE / value, DECISIVE * error / value**2)
 
@@ -107,5 +113,5 @@ def many_zeros_need_more(relation: str) -> Steps:
     threshold. As the share nears 1, few counts are left to tell the laws apart.
     """
     for rate, zeros, enough in ("5", "0.95", 100), ("2", "0.9", 200), ("1", "0.7", 800):
-        says = f"The size for rate {rate} and share {zeros} compares so with {enough}"
+        says = f"The size for rate {rate} and share {zeros} is {relation} {enough}"
         yield compares(says, _count_size(rate, zeros), relation, enough)
