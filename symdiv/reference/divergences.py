@@ -176,7 +176,7 @@ def _density_value(value: mpf) -> mpf:
 
 
 def _lost_bits(terms: Integrand, ends: Sequence[mpf], dps: int) -> int:
-    """Find how many more bits `terms` needs, by comparing it with a far more precise value."""
+    """Find how many more bits `terms` needs, by raising the precision until its values settle."""
     tolerance = mpf(10) ** -(dps + 6)
     with mp.extraprec(_MAX_LOST_BITS):
         probes = [node(lower, upper, mpf(y))[0] for lower, upper in spans(ends) for y in (-1, 0.4)]
@@ -190,13 +190,17 @@ def _lost_bits(terms: Integrand, ends: Sequence[mpf], dps: int) -> int:
                     raise
                 return [mp.nan] * 4 * len(probes)
 
-    exact = evaluate(_MAX_LOST_BITS)
+    def agree(rough: list[mpf], fine: list[mpf]) -> bool:
+        pairs = zip(rough, fine, strict=True)
+        return all(a == b or abs(a - b) <= tolerance * b < mp.inf for a, b in pairs)
+
     bits = 0
-    while bits < _MAX_LOST_BITS and not all(
-        a == b or abs(a - b) <= tolerance * b < mp.inf
-        for a, b in zip(evaluate(bits), exact, strict=True)
-    ):
-        bits = max(32, 2 * bits)
+    while bits < _MAX_LOST_BITS:
+        rough, more = evaluate(bits), max(64, 2 * bits)
+        # A zero may be total cancellation, which only the highest precision would expose.
+        if agree(rough, evaluate(more if all(rough) else _MAX_LOST_BITS)):
+            break
+        bits = more
     return bits
 
 

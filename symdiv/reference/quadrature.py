@@ -107,7 +107,7 @@ class _Interval:
         # Extra bits keep a node distinct from the finite end that it is approaching.
         depth = abs(mp.sinh(s))
         extra = 1.5 * depth if mp.isfinite(self._end(s)) else 0
-        with mp.extraprec(int(min(extra, _MAX_EXTRA_BITS))):
+        with mp.extraprec(int(min(extra, _MAX_EXTRA_BITS)) // 32 * 32):
             x, slope = node(self.lower, self.upper, mp.sinh(s))
             weight = slope * mp.cosh(s)
             return [weight * value for value in self.function(x)]

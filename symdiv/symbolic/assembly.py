@@ -42,6 +42,20 @@ def rename(expression: sp.Expr, names: dict) -> sp.Expr:
     return sp.Piecewise(*branches, evaluate=False)
 
 
+def finiteness(expression: sp.Expr) -> sp.Basic:
+    """Return the condition under which an assembled expression is not ``oo``."""
+    if not expression.is_Piecewise:
+        return sp.S(expression != sp.oo)
+    finite = sp.false
+    for value, condition in reversed(expression.args):
+        here = finiteness(value)
+        if here == sp.true or here == finite:
+            finite = finite if here == finite else condition | finite
+        else:
+            finite = (condition & here) | (~condition & finite)
+    return finite
+
+
 def _without_mirrors(cases: Sequence[Case]) -> list[Case]:
     """Merge the cases for the two signs of a parameter, if its absolute value serves for both."""
     merged = list(cases)

@@ -1,144 +1,217 @@
-"""Links and copulas, each defined by one SymPy expression."""
+"""The questions that can be asked of any link or copula."""
 
-from collections.abc import Mapping
-from functools import cached_property, partial
-from typing import Any
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, TypeVar
 
 import sympy as sp
 
 from symdiv.reference import Estimate
-from symdiv.symbolic import pair as pairs
-from symdiv.symbolic.assembly import assemble, rename
-from symdiv.symbolic.derivation import ORDER, Case, derive
-from symdiv.symbolic.integration.strategies import by_rules
-from symdiv.symbolic.numeric import Oracle, exact
-from symdiv.symbolic.pair import Pair, Piece, as_piecewise
+from symdiv.symbolic import inputs, validation
+from symdiv.symbolic.assembly import finiteness, rename
+from symdiv.symbolic.closed_forms import Derivation, closed_form
+from symdiv.symbolic.derivation import ORDER
+from symdiv.symbolic.numeric import Oracle
+from symdiv.symbolic.pair import Limits, Pair, has_kinks
+from symdiv.symbolic.problem import Problem
 from symdiv.symbolic.region import Region
-from symdiv.symbolic.timelimit import run_limited
+from symdiv.symbolic.results import ClosedForm, Solution, Validation, Values, Verdict
+from symdiv.symbolic.symmetry.verdict import decide
+from symdiv.symbolic.timelimit import TimeLimitError, run_limited
 
-Domains = Mapping[sp.Symbol, sp.Set]
+T = TypeVar("T")
 
 
 class Definition:
-    """A pair of densities, f_θ and f_0, that depends on parameters."""
+    """A pair of densities, f_θ and f_0, that depends on parameters.
+
+    Nothing is computed until it is asked for. Deriving a divergence or a verdict first searches
+    for a witness that the definition is invalid, and raises ValueError if it finds one.
+
+    Attributes
+    ----------
+    parameters : dict
+        Each parameter's domain, in order.
+    time_limit : float
+        The seconds after which a symbolic computation is stopped.
+    """
 
     def __init__(
         self,
-        first: sp.Expr,
-        second: sp.Expr,
-        limits: tuple[pairs.Limits, ...],
-        parameters: Domains,
-        substitution: sp.Expr | None,
+        densities: tuple[sp.Expr, sp.Expr],
+        limits: tuple[Limits, ...],
+        parameters: dict[sp.Symbol, sp.Interval],
+        time_limit: float,
+        **structure: sp.Expr | None,
     ) -> None:
-        self.parameters = dict(parameters)
-        inward = {
-            s: sp.Symbol(s.name, real=True) for s in [*parameters, *(x for x, _, _ in limits)]
-        }
-        self._inward, self._outward = inward, {new: old for old, new in inward.items()}
-        region = Region(tuple((inward[s], d.inf, d.sup) for s, d in parameters.items()))
-        limits = tuple((inward[x], sp.S(a), sp.S(b)) for x, a, b in limits)
-        self._pair = Pair(first.xreplace(inward), second.xreplace(inward), limits, region)
-        self._hint = None if substitution is None else substitution.xreplace(inward)
-        self._derived: dict[tuple, list[Case]] = {}
+        if not time_limit > 0:
+            raise ValueError(f"time_limit must be a positive number of seconds, not {time_limit}")
+        self.parameters, self.time_limit = parameters, time_limit
+        # The engine takes ranges from the domains, so it works with symbols that are merely real.
+        symbols = [*parameters, *(x for x, _, _ in limits)]
+        self._inward = inward = {symbol: sp.Symbol(symbol.name, real=True) for symbol in symbols}
+        self._outward = {new: old for old, new in inward.items()}
+        pair = Pair(
+            densities[0].xreplace(inward),
+            densities[1].xreplace(inward),
+            tuple((inward[x], sp.S(lower), sp.S(upper)) for x, lower, upper in limits),
+            Region(tuple((inward[s], *_exact_ends(d)) for s, d in parameters.items())),
+        )
+        closed_ends = tuple(
+            (inward[symbol], end)
+            for symbol, d in parameters.items()
+            for end, is_open in zip(_exact_ends(d), (d.left_open, d.right_open), strict=True)
+            if not is_open
+        )
+        known = {name: e.xreplace(inward) for name, e in structure.items() if e is not None}
+        self._problem = Problem(pair, closed_ends, **known)
+        self._derivations: dict[tuple, Derivation] = {}
 
-    def _cases(self, order: sp.Expr | None, reverse: bool) -> list[Case]:
-        if (order, reverse) not in self._derived:
-            pair = self._pair.swapped() if reverse else self._pair
-            strategy = partial(by_rules, hint=self._hint)
-            self._derived[order, reverse] = run_limited(60, derive, pair, order, strategy)
-        return self._derived[order, reverse]
+    def validate(self) -> Validation:
+        """Decide whether this is a distribution function, a density or a copula on its domain."""
+        if self._refutation:
+            return self._refutation
+        with suppress(TimeLimitError):
+            if run_limited(self.time_limit / 5, validation.prove, self._problem):
+                return Validation("proved", "its sign and its masses were derived symbolically")
+        return Validation("undecided", "its sign and its masses are right at every point tried")
 
     def kl(self, reverse: bool = False) -> sp.Expr:
-        """Return K(f_θ : f_0), or K(f_0 : f_θ) if `reverse`."""
-        return rename(assemble(self._cases(None, reverse)), self._outward)
-
-    def moment(self, q: Any, reverse: bool = False) -> sp.Expr:
-        """Return the integral of f_θ^q f_0^(1-q), with the roles exchanged if `reverse`."""
-        order = ORDER if isinstance(q, sp.Symbol) else sp.Rational(str(q))
-        return rename(assemble(self._cases(order, reverse)), self._outward | {ORDER: q})
+        """Return K(f_θ : f_0), or K(f_0 : f_θ) if `reverse`; an Integral with no closed form."""
+        return self.derive(1, reverse).expression
 
     def renyi(self, q: Any, reverse: bool = False) -> sp.Expr:
-        """Return the Rényi divergence of order `q`."""
-        if q == 1:
-            return self.kl(reverse)
-        order = ORDER if isinstance(q, sp.Symbol) else sp.Rational(str(q))
-        value = assemble(self._cases(order, reverse), lambda m: _renyi(m, order))
-        if order == ORDER:
-            rest = value.args if value.is_Piecewise else [(value, True)]
-            value = sp.Piecewise((assemble(self._cases(None, reverse)), sp.Eq(ORDER, 1)), *rest)
-        return rename(value, self._outward | {ORDER: q})
+        """Return the Rényi divergence of order `q`, a positive number or a symbol."""
+        return self.derive(q, reverse).expression
+
+    def moment(self, q: Any, reverse: bool = False) -> sp.Expr:
+        """Return the integral of f_θ^q f_0^(1-q) for q > 0, the roles exchanged if `reverse`."""
+        order = self._order(q)
+        if order == 1:
+            return sp.S.One
+        return rename(self._derivation(order, reverse).integral, self._outward | {ORDER: q})
+
+    def derive(self, order: Any = 1, reverse: bool = False) -> ClosedForm:
+        """Derive a divergence, and report how it was found and where it is finite.
+
+        Parameters
+        ----------
+        order : number or sympy.Symbol
+            The Rényi order; 1 gives Kullback-Leibler.
+        reverse : bool
+            Derive K(f_0 : f_θ) and not K(f_θ : f_0).
+        """
+        q = self._order(order)
+        found = self._derivation(None if q == 1 else q, reverse)
+        expression = found.divergence
+        if q == ORDER:
+            rest = expression.args if expression.is_Piecewise else [(expression, True)]
+            at_one = self._derivation(None, reverse).divergence
+            expression = sp.Piecewise((at_one, sp.Eq(ORDER, 1)), *rest)
+        expression = rename(expression, self._outward | {ORDER: order})
+        methods = tuple(dict.fromkeys(m for case in found.cases for m in case.value.methods))
+        finite = None if found.reason else finiteness(expression)
+        shown = order if q == ORDER else q
+        return ClosedForm(expression, shown, reverse, finite, methods, found.checks, found.reason)
 
     def quadrature(
-        self, values: Mapping[sp.Symbol, Any], order: Any = 1, reverse: bool = False, dps: int = 30
+        self, values: Mapping[Any, Any], order: Any = 1, reverse: bool = False, dps: int = 30
     ) -> Estimate:
-        """Return the divergence at `values` by mpmath quadrature of the definition."""
-        point = {self._inward[symbol]: exact(values[symbol]) for symbol in self.parameters}
-        return self._oracle.divergence(point, exact(order), reverse, dps)
+        """Compute a divergence by mpmath quadrature of the definition, to `dps` digits.
 
-    @cached_property
-    def _oracle(self) -> Oracle:
-        return Oracle(self._pair)
+        `values` maps each parameter, or its name, to a number. Floats are taken exactly as they
+        are stored; pass a string or a Rational for a decimal.
+        """
+        point = {self._inward[s]: x for s, x in inputs.values(values, self.parameters).items()}
+        return self._oracle.divergence(point, inputs.order(order, as_typed=False), reverse, dps)
 
+    def symmetry(self, order: Any = None) -> Verdict:
+        """Decide whether both directions agree for all values of the parameters.
 
-def _renyi(moment: sp.Expr, order: sp.Expr) -> sp.Expr:
-    if isinstance(moment, sp.exp):
-        return sp.factor(moment.exp / (order - 1))
-    return sp.log(moment) / (order - 1)
+        Parameters
+        ----------
+        order : number, optional
+            One Rényi order, 1 for Kullback-Leibler. By default, all orders.
+        """
+        q = None if order is None else inputs.order(order)
+        self._require_valid()
+        verdict = decide(self._problem, q, self.time_limit)
+        evidence = tuple(replace(c, values=self._own(c.values)) for c in verdict.evidence)
+        return replace(verdict, evidence=evidence, witness=verdict.witness and evidence[-1])
 
+    def symmetric_values(
+        self, parameter: Any = None, order: Any = None, at: Mapping[Any, Any] | None = None
+    ) -> tuple[Solution, ...]:
+        """Solve for the values of one parameter at which both directions agree.
 
-class Link(Definition):
-    """A definition in one variable."""
+        The search is a scan for changes of sign and a trial of simple exact values, so the list
+        is not proved to be complete.
 
-    def pieces(self) -> tuple[Piece, ...]:
-        """Return the intervals on which both densities are smooth."""
+        Parameters
+        ----------
+        parameter : sympy.Symbol or str, optional
+            The unknown; it may be omitted if only one parameter is free.
+        order : number, optional
+            As in `symmetry`.
+        at : mapping, optional
+            Values for other parameters. Exact solutions may depend on those left free.
+        """
+        from symdiv.symbolic.symmetry.solving import solve  # It loads scipy.optimize.
+
+        q = None if order is None else inputs.order(order)
+        fixed = inputs.values(at or {}, self.parameters, complete=False)
+        free = [symbol for symbol in self.parameters if symbol not in fixed]
+        chosen = [symbol for symbol in free if parameter is None or str(symbol) == str(parameter)]
+        if len(chosen) != 1:
+            raise ValueError(f"name the parameter to solve for, one of {free}")
+        self._require_valid()
+        problem = self._problem.at({self._inward[s]: value for s, value in fixed.items()})
         return tuple(
-            Piece(*(e.xreplace(self._outward) for e in (p.lower, p.upper, p.first, p.second)))
-            for p in run_limited(60, pairs.pieces, self._pair)
+            replace(
+                s, parameter=chosen[0], value=s.value.xreplace(self._outward), at=self._own(s.at)
+            )
+            for s in solve(problem, self._inward[chosen[0]], q, self.time_limit)
         )
 
-    def compile(self) -> Any:
-        """Return this link with compiled kernels."""
-        from symdiv.symbolic.compiling import compile_link  # type: ignore[import-not-found, import-untyped, unused-ignore]
+    def _order(self, q: Any) -> sp.Expr:
+        if not isinstance(q, sp.Symbol):
+            return inputs.order(q)
+        if q.name in {symbol.name for symbol in self._inward}:
+            raise ValueError(f"the order {q} has the name of a variable or a parameter")
+        return ORDER
 
-        return compile_link(self)
+    def _derivation(self, order: sp.Expr | None, reverse: bool) -> Derivation:
+        key = order, bool(reverse), self.time_limit
+        if key not in self._derivations:
+            self._require_valid()
+            problem = self._problem.swapped() if reverse else self._problem
+            self._derivations[key] = closed_form(problem, order, self.time_limit)
+        return self._derivations[key]
 
+    def _require_valid(self) -> None:
+        if self._refutation:
+            raise ValueError(f"the definition is {self._refutation}")
 
-class SurvivalLink(Link):
-    """The link S1 = G(S2)."""
+    def _own(self, values: Values) -> Values:
+        return tuple((self._outward[symbol], value) for symbol, value in values)
 
-    def __init__(
-        self, G: sp.Expr, u: sp.Symbol, parameters: Domains, *, substitution: sp.Expr | None = None
-    ) -> None:
-        real = sp.Dummy(real=True)
-        self.G, self.variable = G, u
-        self.density = as_piecewise(G.xreplace({u: real}), real).diff(real).xreplace({real: u})
-        super().__init__(self.density, sp.S.One, ((u, 0, 1),), parameters, substitution)
+    def _limited(self, function: Callable[..., T], *args: Any) -> T:
+        return run_limited(self.time_limit, function, *args)
 
-
-class LocationLink(Link):
-    """The link f_θ(x) = g(x + θ)."""
-
-    def __init__(
-        self,
-        g: sp.Expr,
-        x: sp.Symbol,
-        parameters: Domains | None = None,
-        *,
-        substitution: sp.Expr | None = None,
-    ) -> None:
-        self.density, self.variable, self.theta = g, x, sp.Symbol("theta", real=True)
-        domains = {self.theta: sp.S.Reals, **(parameters or {})}
-        shifted = g.xreplace({x: x + self.theta})
-        super().__init__(shifted, g, ((x, -sp.oo, sp.oo),), domains, substitution)
+    @cached_property
+    def _refutation(self) -> Validation | None:
+        found = self._limited(validation.refute, self._problem)
+        return found and replace(found, witness=self._own(found.witness))
 
     @cached_property
     def _oracle(self) -> Oracle:
-        return Oracle(self._pair, [sp.S.Zero, -self.theta])
+        # Only locating kinks calls on SymPy's solvers.
+        if has_kinks(self._problem.pair.first):
+            return self._limited(Problem.oracle, self._problem)
+        return self._problem.oracle()
 
 
-class Copula(Definition):
-    """A bivariate copula density, compared with independence."""
-
-    def __init__(self, c: sp.Expr, u: sp.Symbol, v: sp.Symbol, parameters: Domains) -> None:
-        self.density, self.variable = c, (u, v)
-        super().__init__(c, sp.S.One, ((u, 0, 1), (v, 0, 1)), parameters, None)
+def _exact_ends(domain: sp.Interval) -> tuple[sp.Expr, sp.Expr]:
+    return inputs.expression(domain.inf, []), inputs.expression(domain.sup, [])

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
-from typing import Any
+from statistics import NormalDist
 
 import sympy as sp
 from mpmath import mp, mpf
@@ -15,19 +15,39 @@ from symdiv.symbolic.pair import Pair, break_points
 _POINT_DIGITS = 700
 
 
-def exact(value: Any) -> sp.Expr:
-    """Return a number as the SymPy number that it is exactly."""
-    if isinstance(value, str):
-        return sp.Rational(value)
-    number = sp.sympify(value, strict=True)
-    return sp.Rational(number) if number.is_Float else number
+def _remembered(function: Callable[[mpf], mpf]) -> Callable[[mpf], mpf]:
+    cached = lru_cache(maxsize=8192)(lambda x, _precision: function(x))
+    return lambda x: cached(x, mp.prec)
+
+
+def _erfinv(x: mpf) -> mpf:
+    """Invert erf by Newton's method on log erfc, which unlike mpmath's is quick near ±1."""
+    tail = 1 - abs(x)
+    if not 0 < tail < 0.75:
+        return mp.erfinv(x)
+    # Below the range of a float, the leading term of the asymptotic expansion is close enough.
+    z = (
+        mpf(-NormalDist().inv_cdf(float(tail) / 2) / 2**0.5)
+        if tail > 1e-300
+        else mp.sqrt(-mp.log(tail))
+    )
+    step = z
+    while 2 * mp.mag(step) > -mp.prec:
+        value = mp.erfc(z)
+        step = mp.log(value / tail) * value * mp.exp(z * z) * mp.sqrt(mp.pi) / 2
+        z += step
+    return mp.sign(x) * z
+
+
+# Costly functions that a quadrature calls with the same arguments again and again.
+_REPEATED = {"gamma": _remembered(mp.gamma), "erfinv": _remembered(_erfinv)}
 
 
 @lru_cache(maxsize=256)
 def _function(expression: sp.Expr, symbols: tuple[sp.Symbol, ...]) -> Callable[..., mpf]:
     # Common subexpressions would be evaluated outside the branch that guards them.
     shared = not expression.has(sp.Piecewise)
-    return sp.lambdify(symbols, expression, "mpmath", cse=shared, docstring_limit=0)
+    return sp.lambdify(symbols, expression, [_REPEATED, "mpmath"], cse=shared, docstring_limit=0)
 
 
 def callable_at(

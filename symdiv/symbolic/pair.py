@@ -80,6 +80,11 @@ class Pair:
         return sp.Integral(integrand, *reversed(self.limits))
 
 
+def has_kinks(expression: sp.Expr) -> bool:
+    """Tell whether an expression follows more than one formula."""
+    return expression.has(sp.Piecewise, *_KINKED)
+
+
 def as_piecewise(expression: sp.Expr, *variables: sp.Symbol) -> sp.Expr:
     """Write each absolute value, step, minimum and maximum of the variables as a Piecewise."""
 
@@ -112,6 +117,9 @@ def break_points(expressions: Sequence[sp.Expr], variables: Sequence[sp.Symbol])
 
 def _crossings(switch: sp.Expr, variable: sp.Symbol) -> Iterator[sp.Expr]:
     """Yield the zeros and poles of `switch`."""
+    if (folded := sp.piecewise_fold(switch)).is_Piecewise:
+        yield from (root for formula, _ in folded.args for root in _crossings(formula, variable))
+        return
     for part in sp.fraction(sp.together(switch)):
         if not part.has(variable):
             continue

@@ -41,7 +41,7 @@ class Region:
         return Region(tuple((s, a, b) for s, (a, b) in ends.items()))
 
     def without(self, symbol: sp.Symbol) -> "Region":
-        """Return this region with one symbol left out."""
+        """Return this region with one symbol left out, if it has it."""
         return Region(tuple(bound for bound in self.bounds if bound[0] != symbol))
 
     def samples(self, count: int) -> Iterator[Point]:
@@ -54,12 +54,18 @@ class Region:
                 point[symbol] = interior_point(lower.xreplace(point), upper.xreplace(point), odds)
             yield point
 
+    def extremes(self) -> Iterator[Point]:
+        """Yield a point towards each end of each interval, then two towards corners."""
+        ends = [sp.Rational(1, 23), sp.Integer(19)]
+        for symbol, lower, upper in self.bounds:
+            for odds in ends:
+                yield next(self.samples(1)) | {symbol: interior_point(lower, upper, odds)}
+        for odds in ends if len(self.bounds) > 1 else []:
+            yield {symbol: interior_point(a, b, odds) for symbol, a, b in self.bounds}
+
     def contains(self, point: Mapping[sp.Symbol, sp.Expr]) -> bool:
-        """Tell whether an exact point is inside the region."""
-        return all(
-            bool(lower.xreplace(point) < point[symbol] < upper.xreplace(point))
-            for symbol, lower, upper in self.bounds
-        )
+        """Tell whether an exact point is in the region or on its boundary."""
+        return all(bool(lower <= point[symbol] <= upper) for symbol, lower, upper in self.bounds)
 
     def sign(self, expression: sp.Expr) -> int | None:
         """Return the sign that `expression` provably has throughout the region, or None."""
@@ -74,14 +80,18 @@ class Region:
         expression = sp.S(expression)
         if isinstance(expression, sp.exp):
             return expression.exp
-        if expression.is_Pow and self.positive(expression.base):
-            return expression.exp * self.log(expression.base)
-        if expression.is_Pow and expression.exp.is_even and self.positive(-expression.base):
-            return expression.exp * self.log(-expression.base)
-        if expression.is_Mul and all(signs := [self.sign(f) for f in expression.args]):
-            factors = zip(signs, expression.args, strict=True)
-            return sp.Add(*(self.log(sign * factor) for sign, factor in factors))
+        if expression.is_Mul and all(map(self.sign, expression.args)):
+            return sp.Add(*map(self._log_of_size, expression.args))
+        if expression.is_Pow and self.sign(expression.base):
+            return self._log_of_size(expression)
         return sp.expand_log(sp.log(expression), factor=True)
+
+    def _log_of_size(self, expression: sp.Expr) -> sp.Expr:
+        if expression.is_Pow and self.sign(expression.base):
+            return expression.exp * self._log_of_size(expression.base)
+        if expression.is_Pow:
+            return sp.log(expression)
+        return self.log(self.sign(expression) * expression)
 
 
 @lru_cache(maxsize=4096)

@@ -15,12 +15,15 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from typing import IO, Any, TypeVar, cast
 
 T = TypeVar("T")
+
+DEFAULT_SECONDS = 30.0
 
 
 class TimeLimitError(TimeoutError):
@@ -104,6 +107,22 @@ def run_limited(seconds: float, function: Callable[..., T], *args: Any) -> T:
     if error is not None:
         raise error
     return result
+
+
+class Deadline:
+    """A time limit that several calls share."""
+
+    def __init__(self, seconds: float) -> None:
+        self.seconds, self.end, self.struck = seconds, time.monotonic() + seconds, False
+
+    def run(self, share: float, function: Callable[..., T], *args: Any) -> T:
+        """Call `run_limited` with at most this share of the whole time."""
+        try:
+            left = self.end - time.monotonic()
+            return run_limited(min(share * self.seconds, left), function, *args)
+        except TimeLimitError:
+            self.struck = True
+            raise
 
 
 def _take_worker() -> _Worker:

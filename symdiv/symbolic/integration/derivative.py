@@ -2,18 +2,21 @@
 
 import sympy as sp
 
-from symdiv.symbolic.integration.products import NoRuleError
+from symdiv.symbolic.integration.products import NoRuleError, Value
+
+EPSILON = sp.Symbol("_epsilon", real=True)
 
 
-def derivative_at_zero(expression: sp.Expr, epsilon: sp.Symbol) -> sp.Expr:
-    """Return the derivative of `expression` at `epsilon` = 0."""
-    linear = expression.replace(
-        lambda e: isinstance(e, sp.hyper) and e.has(epsilon), lambda e: _linearise(e, epsilon)
+def derivative_at_zero(value: Value) -> Value:
+    """Turn the integral of f · h^ε into the integral of f · log(h)."""
+    linear = value.expression.replace(
+        lambda e: isinstance(e, sp.hyper) and e.has(EPSILON), lambda e: _linearise(e, EPSILON)
     )
-    slope = linear.diff(epsilon).subs(epsilon, 0)
+    slope = linear.diff(EPSILON).subs(EPSILON, 0)
+    conditions = tuple(condition.subs(EPSILON, 0) for condition in value.conditions)
     if slope.has(sp.nan, sp.zoo):
         raise NoRuleError
-    return slope
+    return Value(slope, conditions, (*value.methods, "differentiation under the integral"))
 
 
 def _linearise(series: sp.hyper, epsilon: sp.Symbol) -> sp.Expr:

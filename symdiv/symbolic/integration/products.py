@@ -30,9 +30,9 @@ class Value:
     def __mul__(self, factor: sp.Expr) -> "Value":
         return Value(self.expression * factor, self.conditions, self.methods)
 
-    def by(self, method: str) -> "Value":
-        """Return this value with one more method to its credit."""
-        return Value(sp.S.Zero, (), (method,)) + self
+    def by(self, *methods: str) -> "Value":
+        """Return this value with more methods to its credit."""
+        return Value(sp.S.Zero, (), methods) + self
 
 
 ZERO = Value(sp.S.Zero)

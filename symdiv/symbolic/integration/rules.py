@@ -39,6 +39,14 @@ def _coefficients(expression: sp.Expr, x: sp.Symbol, degree: int) -> list[sp.Exp
     return [factor(polynomial.nth(k)) for k in range(degree + 1)]
 
 
+def complete_square(quadratic: sp.Expr, x: sp.Symbol) -> tuple[sp.Expr, sp.Expr, sp.Expr]:
+    """Return a, m and w such that `quadratic` is a ((x - m)² + w)."""
+    constant, linear, leading = _coefficients(quadratic, x, 2)
+    _require(leading != 0)
+    centre = -linear / (2 * leading)
+    return leading, centre, factor(constant / leading - centre**2)
+
+
 def _beta(a: sp.Expr, b: sp.Expr) -> sp.Expr:
     a, b = sp.expand(a), sp.expand(b)
     if 1 in (a, b):
@@ -63,7 +71,7 @@ def _exponential(product: Product, x: sp.Symbol, space: Region) -> Value:
 
 
 def _gaussian(product: Product, x: sp.Symbol, space: Region) -> Value:
-    """Integrate a polynomial times exp(c + b x - a x²) over the real line."""
+    """Integrate exp(c + b x - a x²) over the real line."""
     _require(all(end.is_infinite for end in space.ends(x)) and not product.powers)
     c, b, minus_a = _coefficients(product.exponent, x, 2)
     a = factor(-minus_a)
@@ -93,7 +101,8 @@ def _euler(product: Product, x: sp.Symbol, space: Region) -> Value:
     _require(sp.expand(product.exponent) == 0)
     scale, a, slopes = _on_half_line(product, x, space)
     total = sp.expand(sum(slopes.values()))
-    conditions = (a, total - a)
+    conditions = (a, sp.expand(total - a))
+    _require(slopes)
     if len(slopes) == 1:
         value = exponential(scale - a * space.log(*slopes)) * _beta(a, total - a)
         return Value(value, conditions, ("the beta integral",))
@@ -151,10 +160,8 @@ def _two_quadratics(product: Product, x: sp.Symbol, space: Region) -> Value:
     _require(len(product.powers) in (1, 2))
     scale, factors = product.scale, []
     for base, power in product.powers.items():
-        constant, linear, leading = _coefficients(base, x, 2)
-        _require(leading != 0)
-        centre = -linear / (2 * leading)
-        factors.append((-power, centre, factor(constant / leading - centre**2)))
+        leading, centre, square = complete_square(base, x)
+        factors.append((-power, centre, square))
         scale += power * space.log(leading)
     (a, m, w), (b, n, z) = factors if len(factors) == 2 else (factors[0], (0, *factors[0][1:]))
     total, half = sp.expand(a + b), sp.S.Half

@@ -1,5 +1,6 @@
 """Changes of variable, suggested by the form of the densities."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -10,30 +11,40 @@ from symdiv.symbolic.integration.products import NoRuleError, exponential, facto
 from symdiv.symbolic.pair import Pair
 from symdiv.symbolic.region import Region
 
+_NAMES = ("_t", "_w", "_z", "_y", "_s")
 
-def variants(part: Pair, hint: sp.Expr | None, depth: int = 2) -> Iterator[tuple[Pair, tuple]]:
+
+def variants(
+    part: Pair, hint: sp.Expr | None, depth: int = 2, shifts: bool = False
+) -> Iterator[tuple[Pair, tuple[str, ...]]]:
     """Yield a smooth pair in other variables, fewest changes first, with the changes made.
 
-    Both densities take the Jacobian, so every variant has the divergences of the original.
+    Both densities take the Jacobian, so every variant has the divergences of the original. With
+    `shifts`, the only changes are the hint and those that centre the first density.
     """
-    level: list[tuple[Pair, tuple]] = [(part, ())]
+    level: list[tuple[Pair, tuple[str, ...]]] = [(part, ())]
     yield level[0]
-    for generation in range(depth):
+    for _ in range(depth):
         parents, level = level, []
         for parent, changes in parents:
             hints = [hint] if hint is not None and not changes else []
-            for new in dict.fromkeys([*hints, *_suggestions(parent)]):
+            taken = {symbol.name for symbol in (*parent.space.symbols, *part.variables)}
+            t = next(sp.Symbol(name, real=True) for name in _NAMES if name not in taken)
+            for new in dict.fromkeys([*hints, *(_shifts if shifts else _suggestions)(parent)]):
                 with suppress(NoRuleError):
-                    t = sp.Symbol("_" + "twz"[generation], real=True)
-                    changed = change_variable(parent, new, t)
-                    note = f"the substitution {t} = {new}".replace(" _", " ").replace("(_", "(")
-                    level.append((changed, (*changes, note)))
+                    note = re.sub(r"\b_", "", f"the substitution {t} = {new}")
+                    level.append((change_variable(parent, new, t), (*changes, note)))
                     yield level[-1]
+
+
+def _shifts(part: Pair) -> Iterator[sp.Expr]:
+    x = part.variables[-1]
+    yield from (term for term in sp.ordered(part.first.atoms(sp.Add)) if term.diff(x) == 1)
 
 
 def _suggestions(part: Pair) -> Iterator[sp.Expr]:
     x, lower, upper = part.limits[-1]
-    both = sp.Tuple(*(_with_exponentials(f) for f in (part.first, part.second)))
+    both = sp.Tuple(*(with_exponentials(f) for f in (part.first, part.second)))
     for function in sp.ordered(both.atoms(sp.exp)):
         rate = sp.expand(function.exp).diff(x)
         if rate != 0 and not rate.has(x):
@@ -59,7 +70,8 @@ def _suggestions(part: Pair) -> Iterator[sp.Expr]:
         yield -x
 
 
-def _with_exponentials(expression: sp.Expr) -> sp.Expr:
+def with_exponentials(expression: sp.Expr) -> sp.Expr:
+    """Write hyperbolic functions in terms of exp."""
     return expression.replace(
         lambda e: isinstance(e, HyperbolicFunction), lambda e: e.rewrite(sp.exp)
     )
@@ -71,7 +83,7 @@ def change_variable(part: Pair, new: sp.Expr, t: sp.Symbol) -> Pair:
     direction = part.space.sign(factor(new.diff(x)))
     if not direction:
         raise NoRuleError
-    ends = [_end_value(new, x, end, side, part.space) for end, side in ((lower, 1), (upper, -1))]
+    ends = [end_value(new, x, end, side, part.space) for end, side in ((lower, 1), (upper, -1))]
     lower, upper = ends[::direction]
     outer = part.space.without(x)
     if outer.sign(lower) in (0, 1):
@@ -79,7 +91,7 @@ def change_variable(part: Pair, new: sp.Expr, t: sp.Symbol) -> Pair:
     space = outer.where(t, lower, upper)
     old = _inverse(new, x, t, part.space)
     first, second = (
-        normalise(_with_exponentials(f).xreplace({x: old}) * direction * old.diff(t), space)
+        normalise(with_exponentials(f).xreplace({x: old}) * direction * old.diff(t), space)
         for f in (part.first, part.second)
     )
     return Pair(first, second, (*part.limits[:-1], (t, lower, upper)), part.region)
@@ -108,17 +120,24 @@ def _inverse(new: sp.Expr, x: sp.Symbol, t: sp.Expr, space: Region) -> sp.Expr:
     raise NoRuleError
 
 
-def _end_value(new: sp.Expr, x: sp.Symbol, end: sp.Expr, side: int, space: Region) -> sp.Expr:
-    value = new.subs(x, end)
-    if value.has(sp.nan, sp.zoo, sp.AccumBounds) or (
-        value.free_symbols and value.has(sp.oo, -sp.oo)
-    ):
-        value = sp.limit(new, x, end, "+" if side == 1 else "-")
-    value = value.replace(
-        lambda e: e.is_Pow and e.base == 0 and space.sign(e.exp),
-        lambda e: sp.S.Zero if space.positive(e.exp) else sp.oo,
+def end_value(new: sp.Expr, x: sp.Symbol, end: sp.Expr, side: int, space: Region) -> sp.Expr:
+    """Return the limit of `new` as x tends to `end`, from above if `side` is 1."""
+
+    def resolve(power: sp.Expr) -> sp.Expr:
+        grows = space.positive(power.exp) == (power.base != 0)
+        return sp.oo if grows else sp.S.Zero
+
+    def unresolved(value: sp.Expr) -> bool:
+        vague = value.free_symbols and value.has(sp.oo, -sp.oo)
+        return bool(vague) or value.has(sp.nan, sp.zoo, sp.AccumBounds, sp.Limit)
+
+    value = new.subs(x, end).replace(
+        lambda e: e.is_Pow and e.base in (0, sp.oo, sp.zoo) and space.sign(e.exp), resolve
     )
-    if value.has(sp.Limit, sp.nan, sp.zoo) or (value.free_symbols and value.has(sp.oo, -sp.oo)):
+    if unresolved(value):
+        with suppress(NotImplementedError, ValueError, TypeError):
+            value = sp.limit(new, x, end, "+" if side == 1 else "-")
+    if unresolved(value):
         raise NoRuleError
     return value
 
@@ -131,6 +150,10 @@ def normalise(expression: sp.Expr, space: Region) -> sp.Expr:
             return exponential(e.exp) if e.exp.has(sp.log) else e
         if isinstance(e, sp.log):
             return space.log(factor(e.args[0]))
+        if isinstance(e, sp.atan) and isinstance(inner := factor(e.args[0]), sp.tan | sp.cot):
+            angle = inner.args[0] if isinstance(inner, sp.tan) else sp.pi / 2 - inner.args[0]
+            if space.positive(sp.pi / 2 - angle) and space.positive(sp.pi / 2 + angle):
+                return angle
         if isinstance(e, sp.Abs) and (sign := space.sign(e.args[0])):
             return sign * e.args[0]
         if isinstance(e, sp.sin | sp.cos | sp.tan | sp.cot) and e.has(sp.atan):

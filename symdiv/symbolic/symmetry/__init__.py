@@ -1,0 +1,1 @@
+"""Decide whether a divergence is the same in both directions."""
