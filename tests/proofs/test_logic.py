@@ -25,7 +25,7 @@ from symdiv.proofs.logic.claims import UndecidedError
 from symdiv.proofs.logic.symbols import abstract, integer, p, positive, t, u, x, y
 
 PROVED, REFUTED, NUMERIC, UNDECIDED = Outcome
-n = integer("N", "2", positive=True)
+n = integer("n", "2", positive=True)
 
 
 @pytest.mark.parametrize(

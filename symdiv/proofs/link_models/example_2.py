@@ -4,13 +4,18 @@ import sympy as sp
 from sympy import Expr
 
 from symdiv.proofs.logic import Misprint, Steps, equal, theorem
-from symdiv.proofs.logic.engine import symmetric
+from symdiv.proofs.logic.engine import TIME_LIMIT, symmetric
 from symdiv.proofs.logic.symbols import p, q, rate, u, x
 from symdiv.symbolic import SurvivalLink
 
 BELOW = (1 - p) * u / p
 ABOVE = 1 - p + p * (u - p) / (1 - p)
-LINK = SurvivalLink(sp.Piecewise((BELOW, u < p), (ABOVE, True)), u, {p: sp.Interval.open(0, 1)})
+LINK = SurvivalLink(
+    sp.Piecewise((BELOW, u < p), (ABOVE, True)),
+    u,
+    {p: sp.Interval.open(0, 1)},
+    time_limit=TIME_LIMIT,
+)
 S2 = sp.exp(-rate * x)
 LATE = (1 - p) / p * S2
 

@@ -4,11 +4,11 @@ import sympy as sp
 from sympy import Expr
 
 from symdiv.proofs.logic import Steps, equal, ordered, theorem
-from symdiv.proofs.logic.engine import generic
+from symdiv.proofs.logic.engine import TIME_LIMIT, asymmetric, generic
 from symdiv.proofs.logic.symbols import t, theta, x
 from symdiv.symbolic import LocationLink
 
-GUMBEL_LINK = LocationLink(sp.exp(-x - sp.exp(-x)), x)
+GUMBEL_LINK = LocationLink(sp.exp(-x - sp.exp(-x)), x, time_limit=TIME_LIMIT)
 
 
 @theorem("Example 3", gap=sp.exp(theta) - sp.exp(-theta) - 2 * theta, relation=">")
@@ -18,3 +18,4 @@ def gumbel_is_asymmetric(gap: Expr, relation: str) -> Steps:
     yield equal("The two divergences differ by this gap", found, gap)
     yield equal("The gap is odd in θ", gap.subs(theta, -theta), -gap)
     yield ordered("It is positive for positive θ", gap.subs(theta, t), relation, 0, along=t)
+    yield asymmetric(GUMBEL_LINK)

@@ -6,7 +6,7 @@ from sympy import Expr
 from symdiv.proofs.densities import logistic_cdf, normal, student_t
 from symdiv.proofs.link_models.links import POSITIVE
 from symdiv.proofs.logic import Steps, equal, substitution, theorem
-from symdiv.proofs.logic.engine import symmetric
+from symdiv.proofs.logic.engine import TIME_LIMIT, symmetric
 from symdiv.proofs.logic.symbols import abstract, nu, s, theta, x, y
 from symdiv.symbolic import LocationLink
 
@@ -40,5 +40,7 @@ def example_4(mirror: Expr) -> Steps:
     """
     for name, density in DENSITIES.items():
         yield equal(f"The {name} density is even", density.subs(x, mirror), density)
-        link = LocationLink(density, x, {nu: POSITIVE} if density.has(nu) else {})
+        link = LocationLink(
+            density, x, {nu: POSITIVE} if density.has(nu) else {}, time_limit=TIME_LIMIT
+        )
         yield symmetric(f"The {name} link is symmetric", link)

@@ -3,7 +3,7 @@
 import sympy as sp
 from sympy import Expr
 
-from symdiv.proofs.logic.engine import generic
+from symdiv.proofs.logic.engine import TIME_LIMIT, generic
 from symdiv.proofs.logic.symbols import abstract_distribution, alpha, u
 from symdiv.symbolic import SurvivalLink
 
@@ -15,7 +15,7 @@ def proportional_odds(survival: Expr, tilt: Expr = alpha) -> Expr:
     return tilt * survival / (1 - (1 - tilt) * survival)
 
 
-ODDS_LINK = SurvivalLink(proportional_odds(u), u, {alpha: POSITIVE})
+ODDS_LINK = SurvivalLink(proportional_odds(u), u, {alpha: POSITIVE}, time_limit=TIME_LIMIT)
 
 # An arbitrary link on the unit interval, and its density.
 G, g = abstract_distribution("G", "g", proportional_odds)

@@ -5,12 +5,12 @@ from sympy import Expr
 
 from symdiv.proofs.link_models.links import POSITIVE, odds_divergence
 from symdiv.proofs.logic import Steps, cross_check, equal, ordered, same, theorem
-from symdiv.proofs.logic.engine import generic
+from symdiv.proofs.logic.engine import TIME_LIMIT, asymmetric, generic
 from symdiv.proofs.logic.symbols import half, positive, q, t, theta, u
 from symdiv.symbolic import SurvivalLink
 
 ratio = positive("pi", "3")
-LINK = SurvivalLink(u**ratio, u, {ratio: POSITIVE})
+LINK = SurvivalLink(u**ratio, u, {ratio: POSITIVE}, time_limit=TIME_LIMIT)
 
 
 def _kl(effect: Expr, reverse: bool = False) -> Expr:
@@ -46,6 +46,7 @@ def hazards_are_asymmetric(relation: str, slope: Expr) -> Steps:
     log_ratio = sp.log(ratio**q / a) - sp.log(ratio ** (1 - q) / b)
     yield equal("The log-ratio is 0 at π = 1", log_ratio.subs(ratio, 1), 0)
     yield equal("Its derivative is this slope over AB", log_ratio.diff(ratio), slope / (a * b))
+    yield asymmetric(LINK)
 
 
 @theorem("Section 3.1", gap=2 * (sp.sinh(t) - t) / (sp.exp(t) - 1), relation=">")

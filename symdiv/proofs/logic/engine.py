@@ -10,6 +10,8 @@ from symdiv.proofs.logic.numeric import Estimate
 from symdiv.proofs.logic.symbols import Point, example_point
 from symdiv.symbolic import Definition
 
+TIME_LIMIT = 300
+"""Seconds for each derivation: ample, so that no outcome depends on the machine's load."""
 _DIGITS = 18
 
 
@@ -25,7 +27,16 @@ def generic(closed_form: Expr) -> Expr:
 
 def symmetric(says: str, definition: Definition) -> Step:
     """Ask whether a link or copula is symmetric at every order."""
-    return Step(says, Outcome(definition.symmetry().status))
+    verdict = definition.symmetry()
+    outcome = Outcome(verdict.status)
+    return Step(says, outcome, "" if outcome is Outcome.PROVED else " ".join(str(verdict).split()))
+
+
+def asymmetric(definition: Definition) -> Step:
+    """Spot-check an asymmetry that has been proved, by asking for a witness to it."""
+    outcomes = {"refuted": Outcome.NUMERIC, "proved": Outcome.REFUTED}
+    outcome = outcomes.get(definition.symmetry().status, Outcome.UNDECIDED)
+    return Step("Quadrature finds a witness to the asymmetry", outcome, essential=False)
 
 
 def divergence(definition: Definition, reverse: bool = False, at: Point | None = None) -> Estimate:

@@ -17,11 +17,11 @@ from symdiv.proofs.logic import (
     quadrature,
     theorem,
 )
-from symdiv.proofs.logic.engine import generic
+from symdiv.proofs.logic.engine import TIME_LIMIT, generic
 from symdiv.proofs.logic.symbols import theta, u, x
 from symdiv.symbolic import LocationLink
 
-CAUCHY_LINK = LocationLink(cauchy(x), x)
+CAUCHY_LINK = LocationLink(cauchy(x), x, time_limit=TIME_LIMIT)
 SCORE = -sp.cot(sp.pi * u)
 LINK = sp.S.Half + sp.atan(theta + SCORE) / sp.pi
 DENSITY = 1 / (1 - theta * sp.sin(2 * sp.pi * u) + theta**2 * sp.sin(sp.pi * u) ** 2)

@@ -9,9 +9,10 @@ from sympy import Expr
 
 from symdiv.proofs.densities import cauchy
 from symdiv.proofs.logic import Steps, equal, substitution, theorem
-from symdiv.proofs.logic.engine import generic
+from symdiv.proofs.logic.engine import TIME_LIMIT, generic, symmetric
 from symdiv.proofs.logic.symbols import fraction, positive, s, t, theta, u, v, x, y
 from symdiv.proofs.new_results import cauchy_link
+from symdiv.symbolic import Copula
 
 r = fraction("r", "1/2")
 k = positive("k", "3")
@@ -42,6 +43,8 @@ def wrapped_cauchy_copula(precision: Expr, involution: Expr) -> Steps:
         {y: involution},
         -involution.diff(t),
     )
+    copula = Copula(DENSITY, u, v, {r: sp.Interval.open(0, 1)}, time_limit=TIME_LIMIT)
+    yield symmetric("Symmetry also follows from the copula's definition alone", copula)
 
 
 @theorem("After Corollary 2", information=-sp.log(1 - r**2))
