@@ -104,15 +104,15 @@ ASYMMETRIC = {
     # The likelihood ratio is monotone, and the graph of G is not its own mirror image.
     "quadratic": survival(u + a * u * (1 - u), {a: SIGNED}),
     "exponential tilt": survival((exp(a * u) - 1) / (exp(a) - 1)),
-    "PO mixture": survival((po(a) + po(a**2)) / 2 * HALF + u**2 / 2, {a: UNIT}),
+    "PO mixture": survival((po(a) + po(a**2)) / 2, {a: UNIT}),
     "PO + 1e-9": survival((1 - Rational(1, 10**9)) * po(a) + u**2 / 10**9),
+    # The density is log-concave, and not even about any point.
     "skew-normal": location(normal(x) * sp.erfc(-a * x / sqrt(2)), {a: sp.Interval.open(0, 5)}),
     "asymmetric Laplace": location(
         a / (1 + a) * Piecewise((exp(a * x), x < 0), (exp(-x), True)), ONE
     ),
-    # The ratio is at most (a + 1/a) / 2, and at least 2 a / (1 + a)^2 or so: not reciprocals.
+    # The least and the greatest likelihood ratio are not reciprocals.
     "PO and its inverse, mixed": survival((po(a) + po(1 / a)) / 2),
-    # The ratio has a range that inversion does not preserve.
     "FGM copula": copula(1 + a * (1 - 2 * u) * (1 - 2 * v), {a: sp.Interval(-1, 1)}),
     "cosine copula": copula(1 + a * cos(2 * pi * (u - v)), {a: UNIT}),
     "Frank copula": copula(

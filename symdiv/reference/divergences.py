@@ -179,7 +179,7 @@ def _lost_bits(terms: Integrand, ends: Sequence[mpf], dps: int) -> int:
     """Find how many more bits `terms` needs, by raising the precision until its values settle."""
     tolerance = mpf(10) ** -(dps + 6)
     with mp.extraprec(_MAX_LOST_BITS):
-        probes = [node(lower, upper, mpf(y))[0] for lower, upper in spans(ends) for y in (-1, 0.4)]
+        probes = [node(lower, upper, s)[0] for lower, upper in spans(ends) for s in (-0.9, 0.4)]
 
     def evaluate(bits: int) -> list[mpf]:
         with mp.extraprec(bits):

@@ -5,7 +5,10 @@ error is relative, each tail is followed until it has decayed or clearly will no
 halved only where an integrand has weight, so that a narrow peak far from the origin is found.
 """
 
+import math
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -15,7 +18,7 @@ Integrand = Callable[[mpf], Sequence[mpf]]
 
 _FIRST_STEP = 0.5
 _MAX_NODES = 6000
-_MAX_EXTRA_BITS = 16_000
+_MAX_EXTRA_BITS = 4096
 # Tails are followed at least this far, in case an integrand rises again.
 _MIN_REACH = 2.5
 
@@ -47,14 +50,27 @@ def spans(points: Iterable[mpf]) -> list[tuple[mpf, mpf]]:
     return list(pairwise(ends))
 
 
-def node(lower: mpf, upper: mpf, y: mpf) -> tuple[mpf, mpf]:
-    """Map the real line onto an interval; return the image of `y` and the map's derivative."""
-    if mp.isinf(lower) or mp.isinf(upper):
-        distance = mp.exp(y)
-        return (lower + distance if mp.isinf(upper) else upper - distance), distance
-    odds = mp.exp(-abs(y))
-    distance = (upper - lower) * odds / (1 + odds)
-    return (lower + distance if y < 0 else upper - distance), distance / (1 + odds)
+def node(lower: mpf, upper: mpf, s: float) -> tuple[mpf, mpf]:
+    """Map the real line onto an interval; return the image of `s` and the map's derivative.
+
+    Up to a constant, sinh(s) is the log-odds of the position in a bounded interval, and the log
+    of the distance from the end of a half-line.
+    """
+    bounded = not (mp.isinf(lower) or mp.isinf(upper))
+    distance, slope = _standard_node(s, bounded, mp.prec)
+    if not bounded:
+        return (lower + distance if mp.isinf(upper) else upper - distance), slope
+    width = upper - lower
+    return (lower + width * distance if s < 0 else upper - width * distance), width * slope
+
+
+@lru_cache(maxsize=8192)
+def _standard_node(s: float, bounded: bool, _precision: int) -> tuple[mpf, mpf]:
+    y = mp.sinh(s) + 0.1  # The offset avoids round values, where a formula may be 0/0.
+    if not bounded:
+        return mp.exp(y), mp.exp(y) * mp.cosh(s)
+    odds = mp.exp(y if s < 0 else -y)
+    return odds / (1 + odds), odds / (1 + odds) ** 2 * mp.cosh(s)
 
 
 def _totals(rows: Iterable[Sequence[mpf]]) -> list[mpf]:
@@ -62,7 +78,7 @@ def _totals(rows: Iterable[Sequence[mpf]]) -> list[mpf]:
 
 
 class _Interval:
-    """The trapezoidal rule in s, where y = sinh(s) is mapped onto one interval by `node`."""
+    """The trapezoidal rule on one interval, in the coordinate s of `node`."""
 
     def __init__(self, function: Integrand, lower: mpf, upper: mpf, dps: int) -> None:
         self.function, self.lower, self.upper = function, lower, upper
@@ -105,26 +121,22 @@ class _Interval:
 
     def _sample(self, s: float) -> list[mpf]:
         # Extra bits keep a node distinct from the finite end that it is approaching.
-        depth = abs(mp.sinh(s))
-        extra = 1.5 * depth if mp.isfinite(self._end(s)) else 0
+        extra = 1.5 * abs(math.sinh(s)) if mp.isfinite(self._end(s)) else 0
         with mp.extraprec(int(min(extra, _MAX_EXTRA_BITS)) // 32 * 32):
-            x, slope = node(self.lower, self.upper, mp.sinh(s))
-            weight = slope * mp.cosh(s)
+            x, weight = node(self.lower, self.upper, s)
             return [weight * value for value in self.function(x)]
 
     def _follow_tail(self, direction: int) -> tuple[float, list[mpf]]:
         """Sample outwards; return the last node and the weight beyond it, inf if it diverges."""
-        s = 0.0
-        while True:
-            before = self.samples[s]
-            s += direction * _FIRST_STEP
-            last = self.samples[s] = self._sample(s)
-            peaks = [max(column) for column in zip(*self.samples.values(), strict=True)]
+        s, peaks = 0.0, [max(column) for column in zip(*self.samples.values(), strict=True)]
+        while (last := self._next_sample(s, direction)) is not None:
+            before, s = self.samples[s], s + direction * _FIRST_STEP
+            self.samples[s], peaks = last, list(map(max, peaks, last))
             decayed = [
                 mp.isinf(peak) or (now <= then and now <= peak * self.tolerance / 10_000)
                 for now, then, peak in zip(last, before, peaks, strict=True)
             ]
-            if (all(decayed) and abs(s) >= _MIN_REACH) or self._out_of_reach(s, last):
+            if all(decayed) and abs(s) >= _MIN_REACH:
                 break
         tails = [
             mp.zero if done else self._remainder(s, s - direction * _FIRST_STEP, k)
@@ -134,15 +146,22 @@ class _Interval:
             mp.inf if mp.isinf(peak) else tail for peak, tail in zip(peaks, tails, strict=True)
         ]
 
-    def _out_of_reach(self, s: float, row: Sequence[mpf]) -> bool:
-        """Tell whether the next node would be beyond what the working precision resolves."""
-        end = self._end(s)
-        if mp.isfinite(end) and end != 0 and 2.5 * abs(mp.sinh(s)) > _MAX_EXTRA_BITS:
-            return True
-        exponents = [abs(mp.mag(value)) for value in row if value and mp.isfinite(value)]
-        if abs(s) > 100 or max(exponents, default=0).bit_length() > 2000:
-            return True
-        return min(exponents, default=0).bit_length() > mp.prec // 2
+    def _next_sample(self, s: float, direction: int) -> list[mpf] | None:
+        """Sample one step beyond `s`, unless the working precision cannot resolve that node."""
+        row, target = self.samples[s], s + direction * _FIRST_STEP
+        exponents = [abs(mp.mag(value)).bit_length() for value in row if 0 < value < mp.inf]
+        extreme = min(exponents, default=0) > mp.prec // 2 or max(exponents, default=0) > 2000
+        if abs(s) > 100 or (s and extreme):
+            return None
+        end = self._end(target)
+        if mp.isinf(end) or 1.5 * abs(math.sinh(target)) < _MAX_EXTRA_BITS:
+            return self._sample(target)
+        # A node next to 0 needs no extra bits, but a formula such as 1 - (1 - x)^a does.
+        with suppress(ZeroDivisionError):
+            beyond = self._sample(target) if end == 0 else []
+            if [0 < value < mp.inf for value in beyond] == [0 < value < mp.inf for value in row]:
+                return beyond
+        return None
 
     def _remainder(self, s: float, before: float, k: int) -> mpf:
         """Extrapolate an undecayed tail as a power of the distance to the end."""

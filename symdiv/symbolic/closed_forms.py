@@ -7,6 +7,7 @@ from functools import partial
 
 import sympy as sp
 from mpmath import mp
+from sympy.core.relational import Relational
 
 from symdiv.reference.divergences import precision
 from symdiv.symbolic.assembly import assemble
@@ -104,7 +105,9 @@ def check(problem: Problem, order: sp.Expr | None, found: Derivation) -> int:
             estimate = oracle.divergence(point, q, False, digits)
             with precision(4 * digits + 60):
                 try:
-                    value = mp.convert(callable_at(found.divergence, (), point)())
+                    value = mp.convert(
+                        callable_at(_branch_at(found.divergence, point), (), point)()
+                    )
                 except (ZeroDivisionError, ValueError, mp.NoConvergence):
                     value = mp.nan
                 slack = 10 * estimate.error + 10.0 ** (2 - digits) * estimate.value + 10.0**-40
@@ -116,6 +119,11 @@ def check(problem: Problem, order: sp.Expr | None, found: Derivation) -> int:
         if count == before:
             raise DisagreementError("gave a formula that quadrature is too inaccurate to confirm")
     return count
+
+
+def _branch_at(expression: sp.Expr, point: Point) -> sp.Expr:
+    """Decide the conditions exactly, as rounding would miss a special value such as q = a / 3."""
+    return expression.xreplace({r: r.xreplace(point) for r in expression.atoms(Relational)})
 
 
 def _check_points(problem: Problem, cases: Sequence[Case]) -> Iterator[list[Point]]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
-from symdiv.symbolic.integration.products import ZERO, Value, factor
+from symdiv.symbolic.integration.products import ZERO, NoRuleError, Value, factor
 from symdiv.symbolic.integration.tidy import tidy
 from symdiv.symbolic.pair import Pair, cells, smooth_parts
 from symdiv.symbolic.region import Region
@@ -113,8 +113,16 @@ def _bounds(zero: sp.Expr, conditions: Sequence[sp.Expr], region: Region) -> boo
 def _roots(zero: sp.Expr, region: Region) -> list[tuple[sp.Symbol, sp.Expr]]:
     symbol = next(s for s in reversed(region.symbols) if zero.has(s))
     lower, upper = region.ends(symbol)
+    if isinstance(zero, sp.gamma):
+        return []
+    try:
+        roots = sp.solve(zero, symbol)
+    except NotImplementedError:
+        raise NoRuleError from None  # The formula may be 0/0 somewhere that cannot be named.
     return [
         (symbol, root)
-        for root in sp.solve(zero, symbol)
-        if region.sign(root - lower) not in (0, -1) and region.sign(upper - root) not in (0, -1)
+        for root in roots
+        if root.is_real is not False
+        and region.sign(root - lower) not in (0, -1)
+        and region.sign(upper - root) not in (0, -1)
     ]

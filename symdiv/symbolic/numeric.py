@@ -31,11 +31,13 @@ def _erfinv(x: mpf) -> mpf:
         if tail > 1e-300
         else mp.sqrt(-mp.log(tail))
     )
-    step = z
-    while 2 * mp.mag(step) > -mp.prec:
-        value = mp.erfc(z)
-        step = mp.log(value / tail) * value * mp.exp(z * z) * mp.sqrt(mp.pi) / 2
-        z += step
+    step, bits = z, 40
+    while bits < mp.prec or 2 * mp.mag(step) > -mp.prec:
+        bits = min(2 * bits, mp.prec)
+        with mp.workprec(bits + 20):
+            value = mp.erfc(z)
+            step = mp.log(value / tail) * value * mp.exp(z * z) * mp.sqrt(mp.pi) / 2
+            z += step
     return mp.sign(x) * z
 
 

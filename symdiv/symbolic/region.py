@@ -89,9 +89,9 @@ class Region:
     def _log_of_size(self, expression: sp.Expr) -> sp.Expr:
         if expression.is_Pow and self.sign(expression.base):
             return expression.exp * self._log_of_size(expression.base)
-        if expression.is_Pow:
-            return sp.log(expression)
-        return self.log(self.sign(expression) * expression)
+        if expression.is_Pow or self.sign(expression) == -1:
+            return sp.expand_log(sp.log(self.sign(expression) * expression), factor=True)
+        return self.log(expression)
 
 
 @lru_cache(maxsize=4096)
@@ -106,6 +106,10 @@ def _sign(region: Region, expression: sp.Expr) -> int | None:
         if base == 1 or expression.exp.is_even:
             return 1
         return -1 if expression.exp.is_odd else None
+    if isinstance(expression, sp.exp | sp.cosh | sp.erfc):
+        return 1  # Everything in a definition is real, which SymPy cannot always tell.
+    if isinstance(expression, sp.gamma):
+        return 1 if _sign(region, expression.args[0]) == 1 else None
     if isinstance(expression, sp.log):
         return _sign(region, expression.args[0] - 1)
     if isinstance(expression, sp.sinh | sp.tanh | sp.atan | sp.asinh | sp.erf):
@@ -113,7 +117,7 @@ def _sign(region: Region, expression: sp.Expr) -> int | None:
     if expression.is_Symbol:
         return _sign_in_chart(region, expression)
     if expression.is_Add:
-        for rule in (_sign_of_terms, _sign_of_quadratic, _sign_in_chart):
+        for rule in (_sign_of_terms, _sign_of_quadratic, _sign_in_chart, _sign_of_powers):
             if (known := rule(region, expression)) is not None:
                 return known
     return None
@@ -149,6 +153,18 @@ def _sign_of_quadratic(region: Region, expression: sp.Expr) -> int | None:
             if _sign(region, sp.factor(4 * a * c - b**2)) == 1:
                 return _sign(region, a)
     return None
+
+
+def _sign_of_powers(region: Region, expression: sp.Expr) -> int | None:
+    """Treat each power that stays on one side of 1 as a new symbol on that side."""
+    masks = {}
+    for power in sp.ordered(expression.atoms(sp.Pow, sp.exp)):
+        base, exponent = power.as_base_exp()
+        if not exponent.is_Integer and _sign(region, base) == 1:
+            side = _sign(region, exponent * sp.log(base))
+            masks[power] = mask = sp.Symbol(f"_power{len(region.bounds)}", real=True)
+            region = region.where(mask, 1 if side == 1 else 0, 1 if side == -1 else sp.oo)
+    return _sign_in_chart(region, expression.xreplace(masks)) if masks else None
 
 
 def _sign_in_chart(region: Region, expression: sp.Expr) -> int | None:

@@ -23,7 +23,7 @@ from symdiv.symbolic.results import Validation
 
 _DIGITS = 14
 # Where a density is inspected, in the coordinate that maps the real line onto a piece.
-_PROBES = {1: [k / 8 for k in range(-40, 41)], 2: [0, -0.5, 0.5, -1.5, 1.5, -3, 3, -7, 7]}
+_PROBES = {1: [k / 32 for k in range(-88, 89)], 2: [0, -0.5, 0.5, -1, 1, -1.75, 1.75, -2.75, 2.75]}
 
 _Failures = Iterator[tuple[str, Point]]
 
@@ -53,8 +53,8 @@ def _in_terms_of_cdf(problem: Problem, reason: str) -> str:
 
 
 def _probes(points: list[mpf], dimension: int) -> list[mpf]:
-    ys = sorted(_PROBES[dimension], key=abs)
-    return [node(lower, upper, mpf(y))[0] for lower, upper in spans(points) for y in ys]
+    places = sorted(_PROBES[dimension], key=abs)
+    return [node(lower, upper, s)[0] for lower, upper in spans(points) for s in places]
 
 
 def _floats(symbols: tuple[sp.Symbol, ...], values: tuple[mpf, ...]) -> Point:

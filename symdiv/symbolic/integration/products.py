@@ -82,13 +82,14 @@ def exponential(logarithm: sp.Expr) -> sp.Expr:
 
 def factor(expression: sp.Expr) -> sp.Expr:
     """Factor an expression as a rational function of its transcendental parts, kept whole."""
-    opaque = [
-        part
-        for part in sp.ordered(expression.atoms(sp.Function, sp.Pow))
-        if not (part.is_Pow and part.exp.is_Integer) and not isinstance(part, sp.exp)
-    ]
-    masks = {part: sp.Symbol(f"_part{k}") for k, part in enumerate(opaque)}
-    factored = sp.factor(sp.together(expression.xreplace(masks)))
+    masks: dict[sp.Expr, sp.Symbol] = {}
+    hidden = {}
+    for part in sp.ordered(expression.atoms(sp.Function, sp.Pow)):
+        if not (part.is_Pow and part.exp.is_Integer) and not isinstance(part, sp.exp):
+            multiple = part.exp.as_coeff_Mul(rational=True)[0].p if part.is_Pow else 1
+            root = part.base ** (part.exp / multiple) if part.is_Pow else part
+            hidden[part] = masks.setdefault(root, sp.Symbol(f"_part{len(masks)}")) ** multiple
+    factored = sp.factor(sp.together(expression.xreplace(hidden)))
     return factored.xreplace({mask: part for part, mask in masks.items()})
 
 

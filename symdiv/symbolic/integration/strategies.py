@@ -15,13 +15,17 @@ from symdiv.symbolic.integration.substitutions import variants
 from symdiv.symbolic.pair import Limits, Pair
 from symdiv.symbolic.region import Region
 
+_PERIODIC = (sp.sin, sp.cos, sp.tan, sp.cot)
+
 
 def by_rules(part: Pair, order: sp.Expr | None, hint: sp.Expr | None = None) -> Value:
     """Integrate first^order second^(1-order) over a smooth part, or the KL integrand for None."""
     if order is not None:
         return _moment(part, order, hint)
-    with suppress(NoRuleError):
-        return kl_by_residues(part)
+    periodic = (part.first * part.second).has(*_PERIODIC)
+    for variant, changes in variants(part, hint, depth=int(periodic)):
+        with suppress(NoRuleError):
+            return kl_by_residues(variant).by(*changes)
     with suppress(NoRuleError):
         return derivative_at_zero(_moment(part, 1 + EPSILON, hint))
     for variant, changes in variants(part, hint, depth=1, shifts=True):
@@ -82,10 +86,12 @@ def _outer_integral(inner: Value, part: Pair) -> Value:
     outer = part.limits[:1]
     if inner.expression.has(sp.hyper) or sp.Tuple(*inner.conditions).has(part.variables[0]):
         raise NoRuleError
-    rest = Pair(inner.expression, sp.S.One, outer, part.region)
-    if inner.expression.is_polynomial(part.variables[0]):
-        return inner * 0 + integrate_expression(rest.first, outer, part.region)
-    return inner * 0 + _moment(rest, sp.S.One, None)
+    constant, rest = inner.expression.as_independent(part.variables[0], as_Add=False)
+    if rest.is_polynomial(part.variables[0]):
+        value = integrate_expression(rest, outer, part.region)
+    else:
+        value = _moment(Pair(rest, sp.S.One, outer, part.region), sp.S.One, None)
+    return replace(inner, expression=sp.S.Zero) + value * constant
 
 
 def _kl_term_by_term(part: Pair) -> Value:

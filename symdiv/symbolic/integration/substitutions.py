@@ -24,6 +24,9 @@ def variants(
     """
     level: list[tuple[Pair, tuple[str, ...]]] = [(part, ())]
     yield level[0]
+    if sp.Tuple(part.first, part.second).has(HyperbolicFunction, sp.log):
+        plain = (normalise(with_exponentials(f), part.space) for f in (part.first, part.second))
+        yield Pair(*plain, part.limits, part.region), ()
     for _ in range(depth):
         parents, level = level, []
         for parent, changes in parents:
@@ -154,6 +157,10 @@ def normalise(expression: sp.Expr, space: Region) -> sp.Expr:
             angle = inner.args[0] if isinstance(inner, sp.tan) else sp.pi / 2 - inner.args[0]
             if space.positive(sp.pi / 2 - angle) and space.positive(sp.pi / 2 + angle):
                 return angle
+        if isinstance(e, sp.erfinv):
+            sign = -1 if (inner := sp.expand(e.args[0])).could_extract_minus_sign() else 1
+            inner *= sign
+            return sign * (inner.args[0] if isinstance(inner, sp.erf) else sp.erfinv(inner))
         if isinstance(e, sp.Abs) and (sign := space.sign(e.args[0])):
             return sign * e.args[0]
         if isinstance(e, sp.sin | sp.cos | sp.tan | sp.cot) and e.has(sp.atan):

@@ -10,6 +10,10 @@ from symdiv.symbolic.region import Region
 def tidy(expression: sp.Expr, region: Region) -> sp.Expr:
     """Return the shortest of a few forms of `expression`, all equal on `region`."""
     expression = expression.replace(lambda e: isinstance(e, sp.hyper), _elementary)
+    expression = expression.replace(
+        lambda e: isinstance(e, sp.gamma) and region.positive(e.args[0].as_coeff_Add()[1]),
+        sp.expand_func,
+    )
     expression = normalise(expression, region)
     expanded = sp.expand(expression, power_exp=False, power_base=False, log=False, deep=False)
     forms = [_grouped(sp.expand_mul(expanded), region), factor(expression), expression]
