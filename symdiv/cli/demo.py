@@ -9,8 +9,8 @@ MEDIAN_PATIENT = {"age": 51.92, "edema": 0, "albumin": 3.53, "bili": 1.3, "proti
 _WHY = (
     "The rankings differ because the paper compares one patient with a null patient whose features "
     "are all zero, a newborn with a prothrombin time of one second, so a feature scores by how far "
-    "its units put it from zero. The default compares every patient with the average patient, so it "
-    "does not depend on units and rewards the features that tell real patients apart."
+    "its units put it from zero. The default compares every patient with the average patient, so "
+    "it does not depend on units and rewards the features that tell real patients apart."
 )
 
 
@@ -31,7 +31,14 @@ def run(args: argparse.Namespace) -> int:
     print(rank(FORMULA, data))
     print('\n== Table 1 of "Probability Link Models with Symmetric Information Divergence" ==\n')
     print(
-        rank(FORMULA, data, method="partial", at=MEDIAN_PATIENT, reference="zero", missing="per-subset")
+        rank(
+            FORMULA,
+            data,
+            method="partial",
+            at=MEDIAN_PATIENT,
+            reference="zero",
+            missing="per-subset",
+        )
     )
     print(f"\n{textwrap.fill(_WHY, 100)}")
     return 0

@@ -128,9 +128,8 @@ def _tidy(column: pd.Series, decimal: str, name: str) -> pd.Series:
             f"mark {decimal!r}; use one mark, and remove any thousands separators"
         )
     numbers = pd.to_numeric(cells.str.replace(decimal, "."), errors="coerce")
-    if numbers.count() == len(present):
-        return numbers
-    return cells.where(numbers.isna(), cells.str.replace(decimal, "."))
+    # A stray cell is reported later, unless its row is dropped or the column is a category.
+    return numbers if numbers.count() == len(present) else cells.where(numbers.isna(), numbers)
 
 
 def select_rows(data: pd.DataFrame, test: str) -> pd.DataFrame:

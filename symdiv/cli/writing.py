@@ -15,7 +15,9 @@ def write_csv(table: pd.DataFrame) -> None:
     for name in table.columns:
         if table[name].dtype.kind == "O":
             text = table[name]
-            table = table.assign(**{name: text.mask(text.str.startswith(_FORMULA_STARTS), "'" + text)})
+            table = table.assign(
+                **{name: text.mask(text.str.startswith(_FORMULA_STARTS), "'" + text)}
+            )
     table.to_csv(sys.stdout, index=False, lineterminator="\n")
 
 

@@ -46,9 +46,7 @@ INLINE vd log_exponent(vd x) { return v_exponent(x * SQRT_HALF) + 1.0; }
 INLINE vd log_reduced(vd x, vd k, vd f) {
     const vd s = f / (2.0 + f), z = s * s;
     const vd small = v_fma(s, v_fma(z, log_polynomial(z), -f), k * LN2_LOW);
-    const vd y = v_fma(k, v_set(LN2_HIGH), f + small);
-    const vd edge = v_select(v_eq(x, v_set(0)), v_set(-INFINITY), x * INFINITY + INFINITY);
-    return v_select(v_lt(v_set(0), x) & v_lt(x, v_set(INFINITY)), y, edge);
+    return v_log_edges(v_fma(k, v_set(LN2_HIGH), f + small), x);
 }
 
 INLINE vd v_log(vd x) {

@@ -2,8 +2,8 @@
  *
  * Define SYMDIV_AVX2 or SYMDIV_AVX512 before including this file to target that instruction set.
  * Otherwise, and on every processor but x86-64, vectors have two lanes (SSE2, NEON).
- * Compile with -ffp-contract=off: only v_fma fuses, so the variants that have a fused
- * multiply-add agree bit for bit.
+ * Compile with -ffp-contract=off: only v_fma fuses, so a program rounds alike under every
+ * compiler.
  */
 #ifndef SYMDIV_VECTOR_H
 #define SYMDIV_VECTOR_H
@@ -34,6 +34,7 @@
 #define KERNEL static
 #endif
 #define INLINE KERNEL inline __attribute__((always_inline))
+#define TABLE(name) static const double name[] __attribute__((unused, aligned(64)))
 
 typedef double vd __attribute__((vector_size(8 * LANES)));
 typedef uint64_t vbits __attribute__((vector_size(8 * LANES)));
@@ -46,7 +47,8 @@ INLINE vd v_abs(vd x) { return (vd)((vbits)x & (UINT64_MAX >> 1)); }
 INLINE vd v_round(vd x) { return (x + ROUNDER) - ROUNDER; }
 
 /* In every variant: comparisons with NaN are false, v_min and v_max return b if either is NaN,
- * v_scale is x 2^k for an integer k, and v_exponent is floor(log2 x) for a finite x > 0. */
+ * v_scale is x 2^k for an integer k, v_exponent is floor(log2 x) for a finite x > 0, and
+ * v_log_edges is y for such an x and log(x) for any other. */
 #if defined(SYMDIV_AVX512)
 
 typedef __mmask8 vm;
@@ -60,6 +62,16 @@ INLINE vd v_max(vd a, vd b) { return _mm512_max_pd(a, b); }
 INLINE vd v_fma(vd a, vd b, vd c) { return _mm512_fmadd_pd(a, b, c); }
 INLINE vd v_scale(vd x, vd k) { return _mm512_scalef_pd(x, k); }
 INLINE vd v_exponent(vd x) { return _mm512_getexp_pd(x); }
+INLINE vd v_log_edges(vd y, vd x) {
+    return _mm512_fixupimm_pd(y, x, _mm512_set1_epi64(0x03530421), 0);
+}
+
+/* table[k mod 16], where index is k + ROUNDER. Only this variant can do that in one instruction. */
+#define HAS_LOOKUP
+INLINE vd v_lookup(const double *table, vd index) {
+    const vd low = _mm512_loadu_pd(table), high = _mm512_loadu_pd(table + 8);
+    return _mm512_permutex2var_pd(low, (__m512i)index, high);
+}
 
 #else
 
@@ -87,6 +99,11 @@ INLINE vd v_fma(vd a, vd b, vd c) {
 INLINE vd v_fma(vd a, vd b, vd c) { return a * b + c; }
 #endif
 #endif
+
+INLINE vd v_log_edges(vd y, vd x) {
+    const vd edge = v_select(v_eq(x, v_set(0)), v_set(-INFINITY), x * INFINITY + INFINITY);
+    return v_select(v_lt(v_set(0), x) & v_lt(x, v_set(INFINITY)), y, edge);
+}
 
 INLINE vd v_power_of_two(vd k) { return (vd)((vbits)(k + (ROUNDER + 1023)) << 52); }
 
@@ -131,6 +148,32 @@ INLINE void v_store(double *to, size_t left, vd x) {
     for (size_t lane = 0; lane < LANES; lane++)
         if (lane < left) to[lane] = x[lane];
 #endif
+}
+
+/* A divergence kernel takes GROUP vectors through each step together. One vector alone would leave
+ * the processor waiting on a long chain of dependent operations. */
+#define GROUP 4
+#define EACH _Pragma("GCC unroll 4") for (size_t k = 0; k < GROUP; k++)
+
+/* Lanes past the end hold NaN, which no piece of a kernel claims. */
+INLINE void load_group(vd *group, const double *from, size_t left) {
+    if (__builtin_expect(left >= GROUP * LANES, 1))
+        EACH group[k] = v_load(from + k * LANES, LANES, 0);
+    else
+        EACH group[k] = left > k * LANES ? v_load(from + k * LANES, left - k * LANES, NAN) : v_set(NAN);
+}
+
+INLINE void store_group(double *to, size_t left, const vd *group) {
+    if (__builtin_expect(left >= GROUP * LANES, 1))
+        EACH v_store(to + k * LANES, LANES, group[k]);
+    else
+        EACH if (left > k * LANES) v_store(to + k * LANES, left - k * LANES, group[k]);
+}
+
+INLINE int any_in_group(const vm *masks) {
+    vm any = {0};
+    EACH any |= masks[k];
+    return v_any(any);
 }
 
 INLINE double v_sum(vd x) {

@@ -93,8 +93,9 @@ class Link:
         >>> sd.link("ph").renyi([-1, 1], order=2)
         array([       inf, 0.51011987])
         """
-        if isinstance(order, _SCALARS) and order == order:
-            check_order(order)  # type: ignore[arg-type]
+        usual = type(order) is float and _LOWEST <= order <= _HIGHEST
+        if not usual and isinstance(order, _SCALARS) and not np.isnan(order):
+            check_order(float(order))
         ufunc = self._kernels.renyi_reverse if reverse else self._kernels.renyi
         return ufunc(theta, order) if out is None else ufunc(theta, order, out)
 

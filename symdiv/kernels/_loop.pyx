@@ -20,11 +20,15 @@ cdef extern from "<pthread.h>" nogil:
     int pthread_create(pthread_t *, void *, void *(*)(void *) noexcept nogil, void *)
     int pthread_join(pthread_t, void **)
 
+cdef extern from * nogil:
+    npy_intp fetch_and_add "__sync_fetch_and_add"(npy_intp *, npy_intp)
+
 cdef enum:
     MOST_PARAMETERS = 8
     MOST_THREADS = 64
     BUFFER = 512
     SHARE = 1 << 17  # fewer values than this do not repay starting a thread
+    PORTION = 1 << 15  # how many values a thread claims at a time
 
 cdef double lowest_order = 1e-100, highest_order = 1e100
 cdef int threads = 1
@@ -46,7 +50,7 @@ ctypedef struct Job:
     const Signature *signature
     char **args
     const npy_intp *steps
-    npy_intp start, stop
+    npy_intp claimed, size
 
 
 def set_threads(int count):
@@ -92,36 +96,34 @@ cdef void run_at_order(const Job *job, double order, npy_intp start, npy_intp st
         start += count
 
 
-cdef void *run(void *argument) noexcept nogil:
-    """Split a job into runs of equal order."""
-    cdef const Job *job = <Job *>argument
+cdef void run(const Job *job, npy_intp start, npy_intp end) noexcept nogil:
+    """Split part of a job into runs of equal order."""
     cdef int place = job.signature.parameters
-    cdef npy_intp start = job.start, stop
+    cdef npy_intp stop
     cdef double order
 
     if place == job.signature.output:
-        run_at_order(job, 1.0, start, job.stop)
-        return NULL
-    while start < job.stop:
+        run_at_order(job, 1.0, start, end)
+        return
+    while start < end:
         order = item(job, place, start)[0]
-        stop = start + 1 if job.steps[place] else job.stop
-        while stop < job.stop and item(job, place, stop)[0] == order:
+        stop = start + 1 if job.steps[place] else end
+        while stop < end and item(job, place, stop)[0] == order:
             stop += 1
         run_at_order(job, order, start, stop)
         start = stop
-    return NULL
 
 
 cdef bint must_run_in_order(const Job *job) noexcept nogil:
     """Whether the output overlaps an input at a shift, which NumPy allows if it trails it."""
     cdef int k, output = job.signature.output
     cdef const double *first = item(job, output, 0)
-    cdef const double *last = item(job, output, job.stop - 1)
+    cdef const double *last = item(job, output, job.size - 1)
     cdef const double *a
     cdef const double *b
 
     for k in range(output):
-        a, b = item(job, k, 0), item(job, k, job.stop - 1)
+        a, b = item(job, k, 0), item(job, k, job.size - 1)
         if (a != first or b != last) and (
             min(a, b) <= max(first, last) and min(first, last) <= max(a, b)
         ):
@@ -129,22 +131,25 @@ cdef bint must_run_in_order(const Job *job) noexcept nogil:
     return first == last
 
 
-cdef void run_in_threads(const Job *whole, int count) noexcept nogil:
-    """Start threads for this call alone: a pool would not survive a fork."""
-    cdef Job jobs[MOST_THREADS]
-    cdef pthread_t handles[MOST_THREADS]
-    cdef bint started[MOST_THREADS]
-    cdef int k
+cdef void *run_portions(void *argument) noexcept nogil:
+    cdef Job *job = <Job *>argument
+    cdef npy_intp start = fetch_and_add(&job.claimed, PORTION)
+    while start < job.size:
+        run(job, start, min(start + PORTION, job.size))
+        start = fetch_and_add(&job.claimed, PORTION)
+    return NULL
 
-    for k in range(count):
-        jobs[k] = whole[0]
-        jobs[k].start, jobs[k].stop = whole.stop * k // count, whole.stop * (k + 1) // count
-        started[k] = k > 0 and pthread_create(&handles[k], NULL, run, &jobs[k]) == 0
-    for k in range(count):
-        if started[k]:
-            pthread_join(handles[k], NULL)
-        else:
-            run(&jobs[k])
+
+cdef void run_in_threads(Job *job, int count) noexcept nogil:
+    """Start threads for this call alone: a pool would not survive a fork."""
+    cdef pthread_t handles[MOST_THREADS]
+    cdef int started = 0
+
+    while started < count - 1 and pthread_create(&handles[started], NULL, run_portions, job) == 0:
+        started += 1
+    run_portions(job)
+    for k in range(started):
+        pthread_join(handles[k], NULL)
 
 
 cdef void loop(char **args, const npy_intp *sizes, const npy_intp *steps, void *data) noexcept nogil:
@@ -156,7 +161,7 @@ cdef void loop(char **args, const npy_intp *sizes, const npy_intp *steps, void *
     if count > 1 and not must_run_in_order(&job):
         run_in_threads(&job, count)
     else:
-        run(&job)
+        run(&job, 0, job.size)
     # Lanes that a piece discards raise flags too, and NumPy would turn them into warnings.
     raised = fetestexcept(watched) & ~before
     if raised:

@@ -9,8 +9,6 @@ class LinkKernels:
     kl_reverse: np.ufunc
     renyi: np.ufunc
     renyi_reverse: np.ufunc
-    @property
-    def is_location(self) -> bool: ...
     def interval_terms(
         self, lower: NDArray[np.float64], upper: NDArray[np.float64]
     ) -> NDArray[np.float64]: ...

@@ -13,15 +13,10 @@ cdef extern from "kernel.h":
 cdef class LinkKernels:
     """A link's ufuncs, and its likelihood kernel for the fitters."""
 
-    @property
-    def is_location(self):
-        """Whether the link shifts a location, as the survival fitters need."""
-        return self.interval != NULL
-
     def interval_terms(self, const double[::1] lower, const double[::1] upper):
         """Return log P(lower < X <= upper) and its derivatives, in the rows that kernel.h lists."""
         cdef double *rows[<int>INTERVAL_TERMS]
-        if not self.is_location or lower.shape[0] != upper.shape[0]:
+        if self.interval == NULL or lower.shape[0] != upper.shape[0]:
             raise ValueError("interval terms need a location link and as many lower as upper ends")
         cdef double[:, ::1] terms = np.empty((INTERVAL_TERMS, lower.shape[0]))
         for k in range(INTERVAL_TERMS):

@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -41,6 +42,13 @@ def _explained() -> Iterator[None]:
         raise ValueError(f"cannot evaluate the formula: {reason}") from error
 
 
+@lru_cache(maxsize=64)
+def _parse(formula: str, columns: tuple[str, ...]) -> Any:
+    """Parse a formula, in which a dot stands for `columns`."""
+    with _explained():
+        return Formula.from_spec(formula, context={"__formulaic_variables_available__": columns})
+
+
 @dataclass(frozen=True)
 class Design:
     """The features of some terms on some rows, coded as beside an intercept but without one."""
@@ -48,13 +56,15 @@ class Design:
     matrix: NDArray[np.float64]
     names: tuple[str, ...]
     owners: NDArray[np.intp]  #: for each column, the place of its term in the formula
+    index: pd.Index  #: the rows' labels in the data
     frame: pd.DataFrame
+    inputs: tuple[str, ...]  #: the columns of `frame` that the terms use
     spec: ModelSpec
 
     def row_at(self, point: Mapping[str, Any]) -> NDArray[np.float64]:
         """Return the features at a point that is given in the data's own columns."""
         point = dict(point)
-        columns = resolve(" ".join(map(str, self.spec.formula)), self.frame.columns, _KNOWN)
+        columns = self.inputs
         try:
             keys = resolve(" ".join(f"`{name}`" for name in columns), point, ())
         except ValueError:
@@ -79,12 +89,8 @@ class ModelFrame:
         if not isinstance(formula, str):
             raise TypeError(f"formula must be a string, not {type(formula).__name__}")
         left = resolve(formula.partition("~")[0], frame.columns, _KNOWN) if "~" in formula else {}
-        others = [str(column) for column in frame.columns if column not in left.values()]
-        with _explained():
-            parsed = Formula.from_spec(
-                quote_dotted(formula, frame.columns),
-                context={"__formulaic_variables_available__": others},
-            )
+        others = tuple(str(column) for column in frame.columns if column not in left.values())
+        parsed = _parse(quote_dotted(formula, frame.columns), others)
         if not left or not isinstance(parsed.rhs, SimpleFormula) or len(parsed.lhs) != 1:
             raise ValueError("a formula is one outcome, then ~, then terms joined by +")
 
@@ -95,15 +101,13 @@ class ModelFrame:
         self._uses = [resolve(code, frame.columns, _KNOWN) for code in codes]
         self._outcome_uses = left
         self._declared = {name for use in _CATEGORY.findall(formula) for name in mentioned(use)}
-        self._data = frame
-        self._missing = {
-            name: np.asarray(frame[column].isna())
-            for uses in (left, *self._uses)
-            for name, column in uses.items()
-        }
+        self._index = frame.index
+        used = self._columns(range(len(self.terms)))
+        self._values = {name: frame[column].array for name, column in used.items()}
+        self._missing = {name: np.asarray(values.isna()) for name, values in self._values.items()}
 
     def __len__(self) -> int:
-        return len(self._data)
+        return len(self._index)
 
     def complete(self, terms: Iterable[int]) -> NDArray[np.bool_]:
         """Return which rows have a value in every column of the outcome and of `terms`."""
@@ -114,29 +118,30 @@ class ModelFrame:
         terms = list(terms)
         if not rows.any():
             raise ValueError(f"no rows are left to fit: {self._why_empty(terms)}")
-        frame = pd.DataFrame(
-            {
-                name: settle_type(self._data[column][rows], name in self._declared).array
-                for name, column in self._columns(terms).items()
-            },
-            self._data.index[rows],
-        )
-        formula = SimpleFormula([*Formula("1"), *(self._terms[k] for k in terms)])
+        index = self._index[rows]
+        columns = {
+            name: settle_type(self._values[name][rows], name, index, name in self._declared)
+            for name in self._columns(terms)
+        }
+        frame = pd.DataFrame(columns, copy=False)
+        for name in (self.terms[k] for k in terms):
+            if name in columns and columns[name].dtype.kind in "mM":
+                raise ValueError(f"column {name!r} holds dates or durations; convert it to numbers")
+        formula = SimpleFormula([*_parse("1", ()), *(self._terms[k] for k in terms)])
         with _explained():
-            values = formula.get_model_matrix(
-                frame.reset_index(drop=True), _FUNCTIONS, output="numpy", na_action="ignore"
-            )
+            values = formula.get_model_matrix(frame, _FUNCTIONS, output="numpy", na_action="ignore")
         spec = values.model_spec
         matrix = np.asarray(values.__wrapped__[:, 1:], dtype=float)
         owners = np.empty(matrix.shape[1] + 1, dtype=np.intp)
         for k in terms:
-            if not (columns := spec.term_indices[self._terms[k]]):
+            if not (places := spec.term_indices[self._terms[k]]):
                 raise CollinearityError(f"{self.terms[k]} is constant, or collinear with the rest")
-            owners[columns] = k
+            owners[places] = k
         for name, finite in zip(spec.column_names[1:], np.isfinite(matrix).T, strict=True):
             if not finite.all():
-                raise ValueError(f"{name} is not finite in {name_rows(~finite, frame.index)}")
-        return Design(matrix, spec.column_names[1:], owners[1:], frame, spec)
+                raise ValueError(f"{name} is not finite in {name_rows(~finite, index)}")
+        inputs = tuple(dict.fromkeys(name for k in terms for name in self._uses[k]))
+        return Design(matrix, spec.column_names[1:], owners[1:], index, frame, inputs, spec)
 
     def evaluate_outcome(self, design: Design, functions: Mapping[str, Callable[..., Any]]) -> Any:
         """Evaluate the left side on the rows of `design`."""
@@ -160,7 +165,9 @@ class ModelFrame:
     def _why_empty(self, terms: Iterable[int]) -> str:
         counts = {name: self._missing[name].sum() for name in self._columns(terms)}
         gaps = ", ".join(f"{name} in {count}" for name, count in counts.items() if count)
-        return f"of {len(self)} rows, values are missing for {gaps}" if gaps else "the data is empty"
+        return (
+            f"of {len(self)} rows, values are missing for {gaps}" if gaps else "the data is empty"
+        )
 
 
 def evaluate_test(test: str, data: pd.DataFrame) -> NDArray[np.bool_]:
@@ -168,7 +175,8 @@ def evaluate_test(test: str, data: pd.DataFrame) -> NDArray[np.bool_]:
     uses = resolve(test, data.columns, ())
     columns = pd.DataFrame({name: data[column] for name, column in uses.items()})
     known = np.asarray(columns.notna().all(axis=1))
-    columns = columns[known].apply(settle_type, declared=False)
+    index = data.index[known]
+    columns = pd.DataFrame({k: settle_type(columns[k].array[known], k, index) for k in uses})
     with _explained():
         outcome = columns.eval(quote_dotted(test, uses), engine="python")
     if getattr(outcome, "dtype", None) != np.dtype(bool) or np.ndim(outcome) != 1:

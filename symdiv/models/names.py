@@ -3,6 +3,7 @@
 import difflib
 import keyword
 import re
+import unicodedata
 from collections.abc import Collection, Iterable, Iterator
 
 # formulaic's own list of variables loses those in stateful transforms, and splits names at dots.
@@ -17,8 +18,8 @@ _TOKEN = re.compile(
 
 
 def fold(name: object) -> str:
-    """Return a name without its letter case or surrounding space."""
-    return str(name).strip().casefold()
+    """Return a name without its letter case, surrounding space or choice of Unicode form."""
+    return unicodedata.normalize("NFKC", str(name)).strip().casefold()
 
 
 def mentioned(text: str) -> Iterator[str]:
@@ -48,11 +49,11 @@ def resolve(text: str, columns: Collection[object], known: Collection[str]) -> d
 
     A name with no exact match may differ from its column in letter case or surrounding space.
     """
-    found = {}
+    found: dict[str, object] = {}
     for mention in mentioned(text):
         root = mention.partition(".")[0]
         for name in (mention, root):
-            matches = [column for column in columns if column == name]
+            matches: list[object] = [column for column in columns if column == name]
             if not matches and name not in known:
                 matches = [column for column in columns if fold(column) == fold(name)]
             if len(matches) > 1:

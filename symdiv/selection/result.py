@@ -92,7 +92,9 @@ class Ranking(Result):
         ]
         if self._rows_vary:
             lines[-1] += " in the full model"
-            lines.append("Subsets use their own rows: compare loglik, aic and bic at equal nobs only")
+            lines.append(
+                "Subsets use their own rows: compare loglik, aic and bic at equal nobs only"
+            )
         failures = Counter(self._records["status"][self._records["status"] != 0].tolist())
         if failures:
             causes = (f"{count} ({STATUSES[code]})" for code, count in sorted(failures.items()))

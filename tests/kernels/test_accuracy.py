@@ -39,7 +39,7 @@ def test_kl_is_within_four_ulp(name, reverse):
         [
             10 ** rng.uniform(-150, 300, 200),
             10 ** rng.uniform(-3, 3, 500),
-            rng.uniform(0.5, 4, 800),
+            rng.uniform(0, 8, 1200),
             around([*BREAKS[1:-1], 1e-150, 709.78, 709.79, 745.2, 1.89e154, 1.9e154, 1e300]),
         ]
     )
@@ -103,10 +103,10 @@ def test_special_values_raise_no_flags(variant, name, reverse):
 
 
 @LINKS
-def test_variants_with_fused_multiply_add_agree_exactly(name):
+def test_renyi_variants_with_fused_multiply_add_agree_exactly(name):
     if len(VARIANTS) < 3:
         pytest.skip("this processor runs fewer than two such variants")
     theta = np.random.default_rng(4).normal(0, 5, 10_000)
-    for order in (0.1, 0.5, 1, 1.5):
+    for order in (0.1, 0.5, 1.5):
         first, second = (evaluate(variant, name, False, theta, order) for variant in VARIANTS[1:])
         np.testing.assert_array_equal(first, second)

@@ -4,523 +4,573 @@
 #include "../elementary.h"
 #include "../kernel.h"
 
+TABLE(table_0) = {
+    0.0, -4.566454367582671e-09, -5.836736211368052e-09, -3.5991259828396362e-09, 0.0,
+    1.9004626514033614e-09, 2.2904270526899374e-09, 1.6005391407904321e-09, 6.996706516375788e-10,
+    0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0};
+
+TABLE(table_1) = {
+    0.0, 1.5180470890608517e-07, 2.2626075534394795e-07, 2.0074310801834454e-07,
+    1.1191363275000161e-07, 1.6740421018142898e-08, -4.6812706668427424e-08, -7.064339796170878e-08,
+    -6.592141311164728e-08, -4.8204029419642144e-08, -2.897830996261054e-08,
+    -1.3710656416701704e-08, -3.717698603169554e-09, 1.7864506174556349e-09, 4.193053651029247e-09,
+    4.764916716460921e-09};
+
+TABLE(table_2) = {
+    0.0, -4.676202429136982e-06, -7.828849126189636e-06, -8.69608881142597e-06,
+    -7.511744478248022e-06, -5.156544460092295e-06, -2.5964365150956468e-06, -4.922554290426925e-07,
+    8.953017291037695e-07, 1.6018280074816692e-06, 1.803217470472496e-06, 1.6970088268852437e-06,
+    1.442567991450554e-06, 1.1455097044161786e-06, 8.647611923411559e-07, 6.266017129587021e-07};
+
+TABLE(table_3) = {
+    0.0, 0.0001282136236361983, 0.00023369850852128938, 0.00030101383692684373,
+    0.00032571755931491616, 0.00031335161420076497, 0.0002752811148340023, 0.00022402960477322948,
+    0.00017001194849136232, 0.0001201842406881527, 7.815491345988537e-05, 4.501441073528928e-05,
+    2.0298353755506572e-05, 2.7783584575063672e-06, -9.006622613150877e-06, -1.644965829646687e-05};
+
+TABLE(table_4) = {
+    4.158881336756352e-08, 3.055894766675459e-08, 5.6354331328711885e-09, -1.6543062732692547e-08,
+    -2.5108289992021484e-08, -2.073763194844747e-08, -1.0731957546471838e-08,
+    -1.755056833792394e-09, 3.3785379434858836e-09, 4.9553162043236386e-09, 4.436527167234421e-09,
+    3.1525760276911588e-09, 1.882537015478897e-09, 9.297715600475053e-10, 3.263901506484329e-10, 0.0};
+
+TABLE(table_5) = {
+    -1.6534301542107151e-06, -1.3746513679586577e-06, -6.834530970687038e-07, 8.999437567195493e-08,
+    6.471620291048786e-07, 8.670461840375524e-07, 8.025545045769389e-07, 5.864595767116428e-07,
+    3.414961638647328e-07, 1.3996632753703595e-07, 5.5844384386441954e-09, -6.746877952072215e-08,
+    -9.634263618820431e-08, -9.850628872290921e-08, -8.727378141655068e-08, -7.117885009668557e-08};
+
+TABLE(table_6) = {
+    6.61375659367779e-05, 6.0116424159004874e-05, 4.404938892785143e-05, 2.290652314536207e-05,
+    2.2972570772517768e-06, -1.3674857748696243e-05, -2.332428450404366e-05, -2.704876832762208e-05,
+    -2.6391112135740697e-05, -2.3143520943889983e-05, -1.8803309014444725e-05,
+    -1.43825632045039e-05, -1.0440237117782488e-05, -7.203930211755385e-06, -4.698201735354068e-06,
+    -2.8441065331566887e-06};
+
+TABLE(table_7) = {
+    -0.0027777777777762097, -0.0026801034446765934, -0.0024046307207753435, -0.0019982863399917927,
+    -0.0015230679760432377, -0.0010397662441687832, -0.0005958814627197914, -0.00022047414946291602,
+    7.488489303764643e-05, 0.00029171382344309597, 0.0004393789425315578, 0.0005306484799985953,
+    0.0005786465829107772, 0.00059514498269572, 0.0005898477097547803, 0.0005702924816686408};
+
+TABLE(table_8) = {
+    0.0, -0.002745016425441331, -0.005300602154237485, -0.007510484065238022, -0.009274236616410305,
+    -0.010554083199533751, -0.011367121406837462, -0.011768870794403195, -0.011834898775230644,
+    -0.011645363640730596, -0.011274561544581032, -0.010785406416671054, -0.010227672054457237,
+    -0.009638589380800634, -0.00904462284255686, -0.008463624849620629};
+
+TABLE(table_9) = {
+    0.16666666666666666, 0.16597633014719312, 0.16395341373865285, 0.1607336668296021,
+    0.15651764274966565, 0.1515403918670816, 0.14604157543861507, 0.1402419277391509,
+    0.134328680181887, 0.12844958688011704, 0.1227134619625217, 0.11719467631170827,
+    0.11193941499672597, 0.10697216894757394, 0.1023015918274511, 0.09792534856224491};
+
 KERNEL void po_kl(const double **in, double order, double *out, size_t n) {
+    #ifdef HAS_LOOKUP
     const double *values = in[0];
-    for (size_t i = 0; i < n; i += LANES) {
-        const vd theta = v_load(values + i, n - i, NAN);
-        vd result = theta;
-        /* polynomial: the closed form cancels */
-        const vd x21 = v_abs(theta);
-        const vm m22 = v_lt(x21, v_set(4.0));
-        if (v_any(m22)) {
-            const vd x23 = x21 * x21;
-            const vd x24 = v_fma(v_set(-6.778181351025468e-27), x23, v_set(1.1328984262508107e-24));
-            const vd x25 = x23 * x23;
-            const vd x26 = x25 * x25;
-            const vd x27 = v_fma(v_set(-9.477017648698155e-23), x23, v_set(5.4755645308749734e-21));
-            const vd x28 = v_fma(v_set(-2.5629211543287957e-19), x23, v_set(1.0771950672489313e-17));
-            const vd x29 = v_fma(x27, x25, x28);
-            const vd x30 = v_fma(x24, x26, x29);
-            const vd x31 = x26 * x26;
-            const vd x32 = v_fma(v_set(-4.329767226771703e-16), x23, v_set(1.7160030492941383e-14));
-            const vd x33 = v_fma(v_set(-6.778821784348359e-13), x23, v_set(2.676490040377225e-11));
-            const vd x34 = v_fma(x32, x25, x33);
-            const vd x35 = v_fma(v_set(-1.0568376433309522e-09), x23, v_set(4.1753513411606944e-08));
-            const vd x36 = v_fma(v_set(-1.6534391529369252e-06), x23, v_set(6.613756613733073e-05));
-            const vd x37 = v_fma(x35, x25, x36);
-            const vd x38 = v_fma(x34, x26, x37);
-            const vd x39 = v_fma(x30, x31, x38);
-            const vd x40 = v_fma(x39, x23, v_set(-0.002777777777777734));
-            const vd x41 = v_fma(x40, x23, v_set(0.16666666666666666));
-            const vd x42 = x41 * x23;
-            result = v_select(m22, x42, result);
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd theta[GROUP], result[GROUP];
+        load_group(theta, values + i, n - i);
+        EACH result[k] = theta[k];
+        /* a polynomial for each short interval */
+        vd x5[GROUP]; EACH x5[k] = v_abs(theta[k]);
+        vm m6[GROUP]; EACH m6[k] = v_lt(x5[k], v_set(7.25));
+        if (any_in_group(m6)) {
+            vd x7[GROUP]; EACH x7[k] = v_fma(x5[k], v_set(2.0), v_set(ROUNDER));
+            vd x8[GROUP]; EACH x8[k] = v_lookup(table_0, x7[k]);
+            vd x9[GROUP]; EACH x9[k] = v_fma(x7[k] - ROUNDER, v_set(-0.5), x5[k]);
+            vd x10[GROUP]; EACH x10[k] = x9[k] * x9[k];
+            vd x11[GROUP]; EACH x11[k] = v_lookup(table_1, x7[k]);
+            vd x12[GROUP]; EACH x12[k] = v_fma(x8[k], x10[k], x11[k]);
+            vd x13[GROUP]; EACH x13[k] = v_lookup(table_2, x7[k]);
+            vd x14[GROUP]; EACH x14[k] = v_fma(x12[k], x10[k], x13[k]);
+            vd x15[GROUP]; EACH x15[k] = v_lookup(table_3, x7[k]);
+            vd x16[GROUP]; EACH x16[k] = v_fma(x14[k], x10[k], x15[k]);
+            vd x17[GROUP]; EACH x17[k] = v_lookup(table_4, x7[k]);
+            vd x18[GROUP]; EACH x18[k] = v_lookup(table_5, x7[k]);
+            vd x19[GROUP]; EACH x19[k] = v_fma(x17[k], x10[k], x18[k]);
+            vd x20[GROUP]; EACH x20[k] = v_lookup(table_6, x7[k]);
+            vd x21[GROUP]; EACH x21[k] = v_fma(x19[k], x10[k], x20[k]);
+            vd x22[GROUP]; EACH x22[k] = v_lookup(table_7, x7[k]);
+            vd x23[GROUP]; EACH x23[k] = v_fma(x21[k], x10[k], x22[k]);
+            vd x24[GROUP]; EACH x24[k] = v_fma(x16[k], x9[k], x23[k]);
+            vd x25[GROUP]; EACH x25[k] = v_lookup(table_8, x7[k]);
+            vd x26[GROUP]; EACH x26[k] = v_fma(x24[k], x9[k], x25[k]);
+            vd x27[GROUP]; EACH x27[k] = v_lookup(table_9, x7[k]);
+            vd x28[GROUP]; EACH x28[k] = v_fma(x26[k], x9[k], x27[k]);
+            vd x29[GROUP]; EACH x29[k] = x5[k] * x5[k];
+            vd x30[GROUP]; EACH x30[k] = x28[k] * x29[k];
+            EACH result[k] = x30[k];
         }
         /* closed form, its leading terms taken out */
-        const vm m23 = v_le(v_set(4.0), x21);
-        if (v_any(m23)) {
-            const vm m24 = v_eq(x21, v_set(INFINITY));
-            const vd x25 = -x21;
-            const vd x26 = v_exp(x25);
-            const vd x27 = v_set(-2.0) * x26;
-            const vd x28 = v_set(-1.0) + x26;
-            const vd x29 = x27 / x28;
-            const vd x30 = v_set(-2.0) + x21;
-            const vd x31 = v_fma(x29, x21, x30);
-            const vd x32 = v_select(m24, v_set(INFINITY), x31);
-            result = v_select(m23, x32, result);
+        vm m7[GROUP]; EACH m7[k] = v_le(v_set(7.25), x5[k]);
+        if (any_in_group(m7)) {
+            vm m8[GROUP]; EACH m8[k] = v_eq(x5[k], v_set(INFINITY));
+            vd x9[GROUP]; EACH x9[k] = -x5[k];
+            vd x10[GROUP]; EACH x10[k] = v_exp(x9[k]);
+            vd x11[GROUP]; EACH x11[k] = v_set(-2.0) * x10[k];
+            vd x12[GROUP]; EACH x12[k] = v_set(-1.0) + x10[k];
+            vd x13[GROUP]; EACH x13[k] = x11[k] / x12[k];
+            vd x14[GROUP]; EACH x14[k] = v_set(-2.0) + x5[k];
+            vd x15[GROUP]; EACH x15[k] = v_fma(x13[k], x5[k], x14[k]);
+            vd x16[GROUP]; EACH x16[k] = v_select(m8[k], v_set(INFINITY), x15[k]);
+            EACH result[k] = v_select(m7[k], x16[k], result[k]);
         }
-        v_store(out + i, n - i, result);
+        store_group(out + i, n - i, result);
     }
+    #else
+    const double *values = in[0];
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd theta[GROUP], result[GROUP];
+        load_group(theta, values + i, n - i);
+        EACH result[k] = theta[k];
+        /* polynomial: the closed form cancels */
+        vd x16[GROUP]; EACH x16[k] = v_abs(theta[k]);
+        vm m17[GROUP]; EACH m17[k] = v_lt(x16[k], v_set(2.0));
+        if (any_in_group(m17)) {
+            vd x18[GROUP]; EACH x18[k] = x16[k] * x16[k];
+            vd x19[GROUP]; EACH x19[k] = x18[k] * x18[k];
+            vd x20[GROUP]; EACH x20[k] = v_fma(v_set(-3.9591380788159545e-16), x19[k], v_set(-6.772948424586287e-13));
+            vd x21[GROUP]; EACH x21[k] = v_fma(x20[k], x19[k], v_set(-1.0568362075605705e-09));
+            vd x22[GROUP]; EACH x22[k] = v_fma(x21[k], x19[k], v_set(-1.6534391526745299e-06));
+            vd x23[GROUP]; EACH x23[k] = v_fma(v_set(6.442406327510942e-18), x19[k], v_set(1.697345416715437e-14));
+            vd x24[GROUP]; EACH x24[k] = v_fma(x23[k], x19[k], v_set(2.6763729101838367e-11));
+            vd x25[GROUP]; EACH x25[k] = v_fma(x24[k], x19[k], v_set(4.1753512433087484e-08));
+            vd x26[GROUP]; EACH x26[k] = v_fma(x25[k], x19[k], v_set(6.613756613737143e-05));
+            vd x27[GROUP]; EACH x27[k] = v_fma(x22[k], x18[k], x26[k]);
+            vd x28[GROUP]; EACH x28[k] = v_fma(x27[k], x18[k], v_set(-0.0027777777777777584));
+            vd x29[GROUP]; EACH x29[k] = v_fma(x28[k], x18[k], v_set(0.16666666666666666));
+            vd x30[GROUP]; EACH x30[k] = x29[k] * x18[k];
+            EACH result[k] = x30[k];
+        }
+        /* closed form, its leading terms taken out */
+        vm m18[GROUP]; EACH m18[k] = v_le(v_set(2.0), x16[k]);
+        if (any_in_group(m18)) {
+            vm m19[GROUP]; EACH m19[k] = v_eq(x16[k], v_set(INFINITY));
+            vd x20[GROUP]; EACH x20[k] = -x16[k];
+            vd x21[GROUP]; EACH x21[k] = v_exp(x20[k]);
+            vd x22[GROUP]; EACH x22[k] = v_set(-2.0) * x21[k];
+            vd x23[GROUP]; EACH x23[k] = v_set(-1.0) + x21[k];
+            vd x24[GROUP]; EACH x24[k] = x22[k] / x23[k];
+            vd x25[GROUP]; EACH x25[k] = v_set(-2.0) + x16[k];
+            vd x26[GROUP]; EACH x26[k] = v_fma(x24[k], x16[k], x25[k]);
+            vd x27[GROUP]; EACH x27[k] = v_select(m19[k], v_set(INFINITY), x26[k]);
+            EACH result[k] = v_select(m18[k], x27[k], result[k]);
+        }
+        store_group(out + i, n - i, result);
+    }
+    #endif
 }
 
 KERNEL void po_renyi_0(const double **in, double order, double *out, size_t n) {
     const double *values = in[0];
-    for (size_t i = 0; i < n; i += LANES) {
-        const vd theta = v_load(values + i, n - i, NAN);
-        vd result = theta;
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd theta[GROUP], result[GROUP];
+        load_group(theta, values + i, n - i);
+        EACH result[k] = theta[k];
         /* Taylor series: the closed form cancels */
-        const vd x14 = v_abs(theta);
-        const vm m15 = v_lt(x14, v_set(1.0));
-        if (v_any(m15)) {
-            const vd x16 = v_set(0.5) * x14;
-            const vd x17 = x16 * x14;
-            const vd x18 = x14 * x14;
-            const vd x19 = x18 * x18;
-            const vd x20 = v_fma(v_set(-8.474200740806457e-14), x18, v_set(3.823581865909908e-12));
-            const vd x21 = v_fma(v_set(1.9080137902839656e-15), x19, x20);
-            const vd x22 = x19 * x19;
-            const vd x23 = v_fma(v_set(-1.761396712895831e-10), x18, v_set(8.35070279514724e-09));
-            const vd x24 = v_fma(v_set(-4.133597883597884e-07), x18, v_set(2.2045855379188714e-05));
-            const vd x25 = v_fma(x23, x19, x24);
-            const vd x26 = v_fma(x21, x22, x25);
-            const vd x27 = v_fma(x26, x18, v_set(-0.001388888888888889));
-            const vd x28 = v_fma(x27, x18, v_set(0.16666666666666666));
-            const vd x29 = x17 * x28;
-            result = v_select(m15, x29, result);
+        vd x14[GROUP]; EACH x14[k] = v_abs(theta[k]);
+        vm m15[GROUP]; EACH m15[k] = v_lt(x14[k], v_set(1.0));
+        if (any_in_group(m15)) {
+            vd x16[GROUP]; EACH x16[k] = v_set(0.5) * x14[k];
+            vd x17[GROUP]; EACH x17[k] = x16[k] * x14[k];
+            vd x18[GROUP]; EACH x18[k] = x14[k] * x14[k];
+            vd x19[GROUP]; EACH x19[k] = x18[k] * x18[k];
+            vd x20[GROUP]; EACH x20[k] = v_fma(v_set(-8.474200740806457e-14), x19[k], v_set(-1.761396712895831e-10));
+            vd x21[GROUP]; EACH x21[k] = v_fma(x20[k], x19[k], v_set(-4.133597883597884e-07));
+            vd x22[GROUP]; EACH x22[k] = v_fma(v_set(1.9080137902839656e-15), x19[k], v_set(3.823581865909908e-12));
+            vd x23[GROUP]; EACH x23[k] = v_fma(x22[k], x19[k], v_set(8.35070279514724e-09));
+            vd x24[GROUP]; EACH x24[k] = v_fma(x23[k], x19[k], v_set(2.2045855379188714e-05));
+            vd x25[GROUP]; EACH x25[k] = v_fma(x21[k], x18[k], x24[k]);
+            vd x26[GROUP]; EACH x26[k] = v_fma(x25[k], x18[k], v_set(-0.001388888888888889));
+            vd x27[GROUP]; EACH x27[k] = v_fma(x26[k], x18[k], v_set(0.16666666666666666));
+            vd x28[GROUP]; EACH x28[k] = x17[k] * x27[k];
+            EACH result[k] = x28[k];
         }
         /* closed form, with exp(-t/2) taken out of the log */
-        const vm m16 = v_le(v_set(1.0), x14);
-        if (v_any(m16)) {
-            const vm m17 = v_eq(x14, v_set(INFINITY));
-            const vd x18 = -x14;
-            const vd x19 = v_exp(x18);
-            const vd x20 = -x19;
-            const vd x21 = v_set(1.0) + x20;
-            const vd x22 = x14 / x21;
-            const vd x23 = v_log(x22);
-            const vd x24 = v_fma(v_set(-2.0), x23, x14);
-            const vd x25 = v_select(m17, v_set(INFINITY), x24);
-            result = v_select(m16, x25, result);
+        vm m16[GROUP]; EACH m16[k] = v_le(v_set(1.0), x14[k]);
+        if (any_in_group(m16)) {
+            vm m17[GROUP]; EACH m17[k] = v_eq(x14[k], v_set(INFINITY));
+            vd x18[GROUP]; EACH x18[k] = -x14[k];
+            vd x19[GROUP]; EACH x19[k] = v_exp(x18[k]);
+            vd x20[GROUP]; EACH x20[k] = -x19[k];
+            vd x21[GROUP]; EACH x21[k] = v_set(1.0) + x20[k];
+            vd x22[GROUP]; EACH x22[k] = x14[k] / x21[k];
+            vd x23[GROUP]; EACH x23[k] = v_log(x22[k]);
+            vd x24[GROUP]; EACH x24[k] = v_fma(v_set(-2.0), x23[k], x14[k]);
+            vd x25[GROUP]; EACH x25[k] = v_select(m17[k], v_set(INFINITY), x24[k]);
+            EACH result[k] = v_select(m16[k], x25[k], result[k]);
         }
-        v_store(out + i, n - i, result);
+        store_group(out + i, n - i, result);
     }
 }
 
-static const double table_0[] = {
-    -1.279073918148221e-23, 0.0, -5.116295672592884e-23, 0.0, -2.0465182690371536e-22, 0.0,
-    -8.186073076148614e-22, 0.0, -3.2744292304594458e-21, 0.0, -1.3097716921837783e-20, 0.0,
-    -5.239086768735113e-20, 0.0, -2.0956347074940453e-19, 0.0, -8.382538829976181e-19, 0.0,
-    -3.3530155319904725e-18, 0.0, -1.341206212796189e-17, 0.0, -5.364824851184756e-17, 0.0,
-    -2.1459299404739024e-16, 0.0, -8.5837197618956095e-16};
+TABLE(table_10) = {
+    -2.3257441143020872e-20, 0.0, -9.302976457208349e-20, 0.0, -3.7211905828833394e-19, 0.0,
+    -1.4884762331533358e-18, 0.0, -5.953904932613343e-18, 0.0, -2.3815619730453372e-17, 0.0,
+    -9.526247892181349e-17, 0.0, -3.8104991568725396e-16, 0.0, -1.5241996627490158e-15, 0.0,
+    -6.096798650996063e-15, 0.0, -2.4387194603984253e-14, 0.0, -9.754877841593701e-14};
 
-static const double table_1[] = {
+TABLE(table_11) = {
+    -4.349737397116124e-17, 0.0, -1.7398949588464495e-16, 0.0, -6.959579835385798e-16, 0.0,
+    -2.783831934154319e-15, 0.0, -1.1135327736617277e-14, 0.0, -4.454131094646911e-14, 0.0,
+    -1.7816524378587643e-13, 0.0, -7.126609751435057e-13, 0.0, -2.850643900574023e-12, 0.0,
+    -1.1402575602296091e-11};
+
+TABLE(table_12) = {
+    -8.474200740806457e-14, 0.0, -3.3896802963225827e-13, 0.0, -1.355872118529033e-12, 0.0,
+    -5.423488474116132e-12, 0.0, -2.169395389646453e-11, 0.0, -8.677581558585812e-11, 0.0,
+    -3.4710326234343247e-10, 0.0, -1.3884130493737299e-09};
+
+TABLE(table_13) = {
+    -1.761396712895831e-10, 0.0, -7.045586851583324e-10, 0.0, -2.8182347406333297e-09, 0.0,
+    -1.1272938962533319e-08, 0.0, -4.5091755850133275e-08, 0.0, -1.803670234005331e-07};
+
+TABLE(table_14) = {
+    -4.133597883597884e-07, 0.0, -1.6534391534391535e-06, 0.0, -6.613756613756614e-06, 0.0,
+    -2.6455026455026456e-05};
+
+TABLE(table_15) = {
     5.438010830199181e-22, 0.0, 2.1752043320796724e-21, 0.0, 8.70081732831869e-21, 0.0,
     3.480326931327476e-20, 0.0, 1.3921307725309903e-19, 0.0, 5.568523090123961e-19, 0.0,
     2.2274092360495845e-18, 0.0, 8.909636944198338e-18, 0.0, 3.563854777679335e-17, 0.0,
     1.425541911071734e-16, 0.0, 5.702167644286936e-16, 0.0, 2.2808670577147745e-15, 0.0,
     9.123468230859098e-15};
 
-static const double table_2[] = {
-    -2.3257441143020872e-20, 0.0, -9.302976457208349e-20, 0.0, -3.7211905828833394e-19, 0.0,
-    -1.4884762331533358e-18, 0.0, -5.953904932613343e-18, 0.0, -2.3815619730453372e-17, 0.0,
-    -9.526247892181349e-17, 0.0, -3.8104991568725396e-16, 0.0, -1.5241996627490158e-15, 0.0,
-    -6.096798650996063e-15, 0.0, -2.4387194603984253e-14, 0.0, -9.754877841593701e-14};
-
-static const double table_3[] = {
+TABLE(table_16) = {
     1.0016368778836782e-18, 0.0, 4.006547511534713e-18, 0.0, 1.602619004613885e-17, 0.0,
     6.41047601845554e-17, 0.0, 2.564190407382216e-16, 0.0, 1.0256761629528865e-15, 0.0,
     4.102704651811546e-15, 0.0, 1.6410818607246183e-14, 0.0, 6.564327442898473e-14, 0.0,
     2.6257309771593893e-13, 0.0, 1.0502923908637557e-12};
 
-static const double table_4[] = {
-    -4.349737397116124e-17, 0.0, -1.7398949588464495e-16, 0.0, -6.959579835385798e-16, 0.0,
-    -2.783831934154319e-15, 0.0, -1.1135327736617277e-14, 0.0, -4.454131094646911e-14, 0.0,
-    -1.7816524378587643e-13, 0.0, -7.126609751435057e-13, 0.0, -2.850643900574023e-12, 0.0,
-    -1.1402575602296091e-11};
-
-static const double table_5[] = {
+TABLE(table_17) = {
     1.9080137902839656e-15, 0.0, 7.632055161135862e-15, 0.0, 3.052822064454345e-14, 0.0,
     1.221128825781738e-13, 0.0, 4.884515303126952e-13, 0.0, 1.9538061212507808e-12, 0.0,
     7.815224485003123e-12, 0.0, 3.126089794001249e-11, 0.0, 1.2504359176004997e-10};
 
-static const double table_6[] = {
-    -8.474200740806457e-14, 0.0, -3.3896802963225827e-13, 0.0, -1.355872118529033e-12, 0.0,
-    -5.423488474116132e-12, 0.0, -2.169395389646453e-11, 0.0, -8.677581558585812e-11, 0.0,
-    -3.4710326234343247e-10, 0.0, -1.3884130493737299e-09};
-
-static const double table_7[] = {
+TABLE(table_18) = {
     3.823581865909908e-12, 0.0, 1.529432746363963e-11, 0.0, 6.117730985455853e-11, 0.0,
     2.447092394182341e-10, 0.0, 9.788369576729364e-10, 0.0, 3.915347830691746e-09, 0.0,
     1.5661391322766983e-08};
 
-static const double table_8[] = {
-    -1.761396712895831e-10, 0.0, -7.045586851583324e-10, 0.0, -2.8182347406333297e-09, 0.0,
-    -1.1272938962533319e-08, 0.0, -4.5091755850133275e-08, 0.0, -1.803670234005331e-07};
-
-static const double table_9[] = {
+TABLE(table_19) = {
     8.35070279514724e-09, 0.0, 3.340281118058896e-08, 0.0, 1.3361124472235584e-07, 0.0,
     5.344449788894234e-07, 0.0, 2.1377799155576935e-06};
 
-static const double table_10[] = {
-    -4.133597883597884e-07, 0.0, -1.6534391534391535e-06, 0.0, -6.613756613756614e-06, 0.0,
-    -2.6455026455026456e-05};
-
-static const double table_11[] = {
+TABLE(table_20) = {
     2.2045855379188714e-05, 0.0, 8.818342151675486e-05, 0.0, 0.0003527336860670194};
 
-static const double table_12[] = {
+TABLE(table_21) = {
     -0.001388888888888889, 0.0, -0.005555555555555556};
 
 KERNEL void po_renyi_1(const double **in, double order, double *out, size_t n) {
     const double *values = in[0];
     const vd x3 = v_set(order) + v_set(-0.5);
-    const vd x4 = v_horner(table_0, 27, x3);
-    const vd x5 = v_horner(table_1, 25, x3);
-    const vd x6 = v_horner(table_2, 23, x3);
-    const vd x7 = v_horner(table_3, 21, x3);
-    const vd x8 = v_horner(table_4, 19, x3);
-    const vd x9 = v_horner(table_5, 17, x3);
-    const vd x10 = v_horner(table_6, 15, x3);
-    const vd x11 = v_horner(table_7, 13, x3);
-    const vd x12 = v_horner(table_8, 11, x3);
-    const vd x13 = v_horner(table_9, 9, x3);
-    const vd x14 = v_horner(table_10, 7, x3);
-    const vd x15 = v_horner(table_11, 5, x3);
-    const vd x16 = v_horner(table_12, 3, x3);
-    const vd x20 = v_set(-1.0) + v_set(order);
-    const vd x21 = v_set(1.0) / x20;
-    const vd x22 = -x21;
+    const vd x4 = v_horner(table_10, 23, x3);
+    const vd x5 = v_horner(table_11, 19, x3);
+    const vd x6 = v_horner(table_12, 15, x3);
+    const vd x7 = v_horner(table_13, 11, x3);
+    const vd x8 = v_horner(table_14, 7, x3);
+    const vd x9 = v_horner(table_15, 25, x3);
+    const vd x10 = v_horner(table_16, 21, x3);
+    const vd x11 = v_horner(table_17, 17, x3);
+    const vd x12 = v_horner(table_18, 13, x3);
+    const vd x13 = v_horner(table_19, 9, x3);
+    const vd x14 = v_horner(table_20, 5, x3);
+    const vd x15 = v_horner(table_21, 3, x3);
+    const vd x19 = v_set(-1.0) + v_set(order);
+    const vd x20 = v_set(1.0) / x19;
+    const vd x21 = -x20;
     const vd x23 = v_fma(v_set(2.0), v_set(order), v_set(-1.0));
     const vd x25 = v_set(-2.0) * v_set(order);
     const vd x26 = v_set(2.0) * v_set(order);
     const vd x27 = -v_set(order);
-    const vd x28 = x27 / x20;
-    for (size_t i = 0; i < n; i += LANES) {
-        const vd theta = v_load(values + i, n - i, NAN);
-        vd result = theta;
+    const vd x28 = x27 / x19;
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd theta[GROUP], result[GROUP];
+        load_group(theta, values + i, n - i);
+        EACH result[k] = theta[k];
         /* Taylor series: the closed form cancels */
-        const vd x30 = v_abs(theta);
-        const vm m31 = v_lt(x30, v_set(2.0));
-        if (v_any(m31)) {
-            const vd x32 = v_set(order) * x30;
-            const vd x33 = x32 * x30;
-            const vd x34 = x30 * x30;
-            const vd x35 = v_fma(x4, x34, x5);
-            const vd x36 = x34 * x34;
-            const vd x37 = v_fma(x6, x34, x7);
-            const vd x38 = v_fma(x35, x36, x37);
-            const vd x39 = x36 * x36;
-            const vd x40 = x39 * x39;
-            const vd x41 = v_fma(x8, x34, x9);
-            const vd x42 = v_fma(x10, x34, x11);
-            const vd x43 = v_fma(x41, x36, x42);
-            const vd x44 = v_fma(x12, x34, x13);
-            const vd x45 = v_fma(x14, x34, x15);
-            const vd x46 = v_fma(x44, x36, x45);
-            const vd x47 = v_fma(x43, x39, x46);
-            const vd x48 = v_fma(x38, x40, x47);
-            const vd x49 = v_fma(x48, x34, x16);
-            const vd x50 = v_fma(x49, x34, v_set(0.16666666666666666));
-            const vd x51 = x33 * x50;
-            result = v_select(m31, x51, result);
+        vd x30[GROUP]; EACH x30[k] = v_abs(theta[k]);
+        vm m31[GROUP]; EACH m31[k] = v_lt(x30[k], v_set(1.75));
+        if (any_in_group(m31)) {
+            vd x32[GROUP]; EACH x32[k] = v_set(order) * x30[k];
+            vd x33[GROUP]; EACH x33[k] = x32[k] * x30[k];
+            vd x34[GROUP]; EACH x34[k] = x30[k] * x30[k];
+            vd x35[GROUP]; EACH x35[k] = x34[k] * x34[k];
+            vd x36[GROUP]; EACH x36[k] = v_fma(x4, x35[k], x5);
+            vd x37[GROUP]; EACH x37[k] = v_fma(x36[k], x35[k], x6);
+            vd x38[GROUP]; EACH x38[k] = v_fma(x37[k], x35[k], x7);
+            vd x39[GROUP]; EACH x39[k] = v_fma(x38[k], x35[k], x8);
+            vd x40[GROUP]; EACH x40[k] = v_fma(x9, x35[k], x10);
+            vd x41[GROUP]; EACH x41[k] = v_fma(x40[k], x35[k], x11);
+            vd x42[GROUP]; EACH x42[k] = v_fma(x41[k], x35[k], x12);
+            vd x43[GROUP]; EACH x43[k] = v_fma(x42[k], x35[k], x13);
+            vd x44[GROUP]; EACH x44[k] = v_fma(x43[k], x35[k], x14);
+            vd x45[GROUP]; EACH x45[k] = v_fma(x39[k], x34[k], x44[k]);
+            vd x46[GROUP]; EACH x46[k] = v_fma(x45[k], x34[k], x15);
+            vd x47[GROUP]; EACH x47[k] = v_fma(x46[k], x34[k], v_set(0.16666666666666666));
+            vd x48[GROUP]; EACH x48[k] = x33[k] * x47[k];
+            EACH result[k] = x48[k];
         }
         /* closed form, with exp(-q*t) taken out of the log1p */
-        const vm m32 = v_le(v_set(2.0), x30);
-        if (v_any(m32)) {
-            const vd x33 = x23 * x30;
-            const vd x34 = v_exp(x33);
-            const vd x35 = x23 * x34;
-            const vd x36 = x25 * x30;
-            const vd x37 = v_expm1(x36);
-            const vd x38 = v_fma(x26, x34, x25);
-            const vd x39 = v_fma(x35, x37, x38);
-            const vd x40 = -x34;
-            const vd x41 = v_set(1.0) + x40;
-            const vd x42 = x39 / x41;
-            const vd x43 = v_log1p(x42);
-            const vd x44 = x28 * x30;
-            const vd x45 = v_fma(x22, x43, x44);
-            result = v_select(m32, x45, result);
+        vm m32[GROUP]; EACH m32[k] = v_le(v_set(1.75), x30[k]);
+        if (any_in_group(m32)) {
+            vd x33[GROUP]; EACH x33[k] = x23 * x30[k];
+            vd x34[GROUP]; EACH x34[k] = v_exp(x33[k]);
+            vd x35[GROUP]; EACH x35[k] = x23 * x34[k];
+            vd x36[GROUP]; EACH x36[k] = x25 * x30[k];
+            vd x37[GROUP]; EACH x37[k] = v_expm1(x36[k]);
+            vd x38[GROUP]; EACH x38[k] = v_fma(x26, x34[k], x25);
+            vd x39[GROUP]; EACH x39[k] = v_fma(x35[k], x37[k], x38[k]);
+            vd x40[GROUP]; EACH x40[k] = -x34[k];
+            vd x41[GROUP]; EACH x41[k] = v_set(1.0) + x40[k];
+            vd x42[GROUP]; EACH x42[k] = x39[k] / x41[k];
+            vd x43[GROUP]; EACH x43[k] = v_log1p(x42[k]);
+            vd x44[GROUP]; EACH x44[k] = x28 * x30[k];
+            vd x45[GROUP]; EACH x45[k] = v_fma(x21, x43[k], x44[k]);
+            EACH result[k] = v_select(m32[k], x45[k], result[k]);
         }
-        v_store(out + i, n - i, result);
+        store_group(out + i, n - i, result);
     }
 }
-
-static const double table_13[] = {
-    -2.36502241570063e-33, 0.0, -9.46008966280252e-33, 0.0, -3.784035865121008e-32, 0.0,
-    -1.5136143460484032e-31, 0.0, -6.054457384193613e-31, 0.0, -2.421782953677445e-30, 0.0,
-    -9.68713181470978e-30, 0.0, -3.874852725883912e-29, 0.0, -1.5499410903535648e-28, 0.0,
-    -6.199764361414259e-28, 0.0, -2.4799057445657038e-27, 0.0, -9.919622978262815e-27, 0.0,
-    -3.967849191305126e-26, 0.0, -1.5871396765220504e-25, 0.0, -6.348558706088202e-25, 0.0,
-    -2.5394234824352806e-24, 0.0, -1.0157693929741123e-23, 0.0, -4.063077571896449e-23, 0.0,
-    -1.6252310287585796e-22, 0.0, -6.500924115034318e-22};
-
-static const double table_14[] = {
-    9.828141323257942e-32, 0.0, 3.9312565293031767e-31, 0.0, 1.5725026117212707e-30, 0.0,
-    6.290010446885083e-30, 0.0, 2.516004178754033e-29, 0.0, 1.0064016715016132e-28, 0.0,
-    4.025606686006453e-28, 0.0, 1.6102426744025812e-27, 0.0, 6.440970697610325e-27, 0.0,
-    2.57638827904413e-26, 0.0, 1.030555311617652e-25, 0.0, 4.122221246470608e-25, 0.0,
-    1.6488884985882431e-24, 0.0, 6.5955539943529726e-24, 0.0, 2.638221597741189e-23, 0.0,
-    1.0552886390964756e-22, 0.0, 4.2211545563859024e-22, 0.0, 1.688461822554361e-21, 0.0,
-    6.753847290217444e-21};
-
-static const double table_15[] = {
-    -4.095549934072567e-30, 0.0, -1.6382199736290267e-29, 0.0, -6.552879894516107e-29, 0.0,
-    -2.6211519578064427e-28, 0.0, -1.048460783122577e-27, 0.0, -4.193843132490308e-27, 0.0,
-    -1.6775372529961233e-26, 0.0, -6.710149011984493e-26, 0.0, -2.6840596047937973e-25, 0.0,
-    -1.073623841917519e-24, 0.0, -4.294495367670076e-24, 0.0, -1.7177981470680303e-23, 0.0,
-    -6.871192588272121e-23, 0.0, -2.7484770353088485e-22, 0.0, -1.0993908141235394e-21, 0.0,
-    -4.3975632564941576e-21, 0.0, -1.759025302597663e-20, 0.0, -7.036101210390652e-20};
-
-static const double table_16[] = {
-    1.7119676183704292e-28, 0.0, 6.847870473481717e-28, 0.0, 2.7391481893926867e-27, 0.0,
-    1.0956592757570747e-26, 0.0, 4.382637103028299e-26, 0.0, 1.7530548412113195e-25, 0.0,
-    7.012219364845278e-25, 0.0, 2.8048877459381112e-24, 0.0, 1.1219550983752445e-23, 0.0,
-    4.487820393500978e-23, 0.0, 1.7951281574003912e-22, 0.0, 7.180512629601565e-22, 0.0,
-    2.872205051840626e-21, 0.0, 1.1488820207362503e-20, 0.0, 4.5955280829450014e-20, 0.0,
-    1.8382112331780005e-19, 0.0, 7.352844932712002e-19};
-
-static const double table_17[] = {
-    -7.180988336090253e-27, 0.0, -2.872395334436101e-26, 0.0, -1.1489581337744405e-25, 0.0,
-    -4.595832535097762e-25, 0.0, -1.8383330140391048e-24, 0.0, -7.353332056156419e-24, 0.0,
-    -2.9413328224625677e-23, 0.0, -1.176533128985027e-22, 0.0, -4.706132515940108e-22, 0.0,
-    -1.8824530063760433e-21, 0.0, -7.529812025504173e-21, 0.0, -3.011924810201669e-20, 0.0,
-    -1.2047699240806677e-19, 0.0, -4.819079696322671e-19, 0.0, -1.9276318785290683e-18, 0.0,
-    -7.710527514116273e-18};
-
-static const double table_18[] = {
-    3.0239366031169106e-25, 0.0, 1.2095746412467642e-24, 0.0, 4.838298564987057e-24, 0.0,
-    1.9353194259948228e-23, 0.0, 7.741277703979291e-23, 0.0, 3.0965110815917165e-22, 0.0,
-    1.2386044326366866e-21, 0.0, 4.954417730546746e-21, 0.0, 1.9817670922186985e-20, 0.0,
-    7.927068368874794e-20, 0.0, 3.1708273475499177e-19, 0.0, 1.268330939019967e-18, 0.0,
-    5.073323756079868e-18, 0.0, 2.0293295024319473e-17, 0.0, 8.117318009727789e-17};
 
 KERNEL void po_renyi_2(const double **in, double order, double *out, size_t n) {
     const double *values = in[0];
     const vd x3 = v_set(order) + v_set(-0.5);
-    const vd x4 = v_horner(table_13, 39, x3);
-    const vd x5 = v_horner(table_14, 37, x3);
-    const vd x6 = v_horner(table_15, 35, x3);
-    const vd x7 = v_horner(table_16, 33, x3);
-    const vd x8 = v_horner(table_17, 31, x3);
-    const vd x9 = v_horner(table_18, 29, x3);
-    const vd x10 = v_horner(table_0, 27, x3);
-    const vd x11 = v_horner(table_1, 25, x3);
-    const vd x12 = v_horner(table_2, 23, x3);
-    const vd x13 = v_horner(table_3, 21, x3);
-    const vd x14 = v_horner(table_4, 19, x3);
-    const vd x15 = v_horner(table_5, 17, x3);
-    const vd x16 = v_horner(table_6, 15, x3);
-    const vd x17 = v_horner(table_7, 13, x3);
-    const vd x18 = v_horner(table_8, 11, x3);
-    const vd x19 = v_horner(table_9, 9, x3);
-    const vd x20 = v_horner(table_10, 7, x3);
-    const vd x21 = v_horner(table_11, 5, x3);
-    const vd x22 = v_horner(table_12, 3, x3);
-    const vd x26 = v_set(-1.0) + v_set(order);
-    const vd x27 = v_set(1.0) / x26;
-    const vd x29 = v_fma(v_set(2.0), v_set(order), v_set(-1.0));
-    const vd x31 = v_fma(v_set(-2.0), v_set(order), v_set(1.0));
-    const vd x32 = -v_set(order);
-    const vd x33 = x32 / x26;
-    for (size_t i = 0; i < n; i += LANES) {
-        const vd theta = v_load(values + i, n - i, NAN);
-        vd result = theta;
+    const vd x4 = v_horner(table_10, 23, x3);
+    const vd x5 = v_horner(table_11, 19, x3);
+    const vd x6 = v_horner(table_12, 15, x3);
+    const vd x7 = v_horner(table_13, 11, x3);
+    const vd x8 = v_horner(table_14, 7, x3);
+    const vd x9 = v_horner(table_16, 21, x3);
+    const vd x10 = v_horner(table_17, 17, x3);
+    const vd x11 = v_horner(table_18, 13, x3);
+    const vd x12 = v_horner(table_19, 9, x3);
+    const vd x13 = v_horner(table_20, 5, x3);
+    const vd x14 = v_horner(table_21, 3, x3);
+    const vd x18 = v_set(-1.0) + v_set(order);
+    const vd x19 = v_set(1.0) / x18;
+    const vd x21 = v_fma(v_set(2.0), v_set(order), v_set(-1.0));
+    const vd x23 = v_fma(v_set(-2.0), v_set(order), v_set(1.0));
+    const vd x24 = -v_set(order);
+    const vd x25 = x24 / x18;
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd theta[GROUP], result[GROUP];
+        load_group(theta, values + i, n - i);
+        EACH result[k] = theta[k];
         /* Taylor series: the closed form cancels */
-        const vd x35 = v_abs(theta);
-        const vm m36 = v_lt(x35, v_set(3.0));
-        if (v_any(m36)) {
-            const vd x37 = v_set(order) * x35;
-            const vd x38 = x37 * x35;
-            const vd x39 = x35 * x35;
-            const vd x40 = v_fma(x4, x39, x5);
-            const vd x41 = x39 * x39;
-            const vd x42 = x41 * x41;
-            const vd x43 = x42 * x42;
-            const vd x44 = x43 * x43;
-            const vd x45 = v_fma(x6, x39, x7);
-            const vd x46 = v_fma(x8, x39, x9);
-            const vd x47 = v_fma(x45, x41, x46);
-            const vd x48 = v_fma(x10, x39, x11);
-            const vd x49 = v_fma(x12, x39, x13);
-            const vd x50 = v_fma(x48, x41, x49);
-            const vd x51 = v_fma(x47, x42, x50);
-            const vd x52 = v_fma(x14, x39, x15);
-            const vd x53 = v_fma(x16, x39, x17);
-            const vd x54 = v_fma(x52, x41, x53);
-            const vd x55 = v_fma(x18, x39, x19);
-            const vd x56 = v_fma(x20, x39, x21);
-            const vd x57 = v_fma(x55, x41, x56);
-            const vd x58 = v_fma(x54, x42, x57);
-            const vd x59 = v_fma(x51, x43, x58);
-            const vd x60 = v_fma(x40, x44, x59);
-            const vd x61 = v_fma(x60, x39, x22);
-            const vd x62 = v_fma(x61, x39, v_set(0.16666666666666666));
-            const vd x63 = x38 * x62;
-            result = v_select(m36, x63, result);
+        vd x27[GROUP]; EACH x27[k] = v_abs(theta[k]);
+        vm m28[GROUP]; EACH m28[k] = v_lt(x27[k], v_set(1.75));
+        if (any_in_group(m28)) {
+            vd x29[GROUP]; EACH x29[k] = v_set(order) * x27[k];
+            vd x30[GROUP]; EACH x30[k] = x29[k] * x27[k];
+            vd x31[GROUP]; EACH x31[k] = x27[k] * x27[k];
+            vd x32[GROUP]; EACH x32[k] = x31[k] * x31[k];
+            vd x33[GROUP]; EACH x33[k] = v_fma(x4, x32[k], x5);
+            vd x34[GROUP]; EACH x34[k] = v_fma(x33[k], x32[k], x6);
+            vd x35[GROUP]; EACH x35[k] = v_fma(x34[k], x32[k], x7);
+            vd x36[GROUP]; EACH x36[k] = v_fma(x35[k], x32[k], x8);
+            vd x37[GROUP]; EACH x37[k] = v_fma(x9, x32[k], x10);
+            vd x38[GROUP]; EACH x38[k] = v_fma(x37[k], x32[k], x11);
+            vd x39[GROUP]; EACH x39[k] = v_fma(x38[k], x32[k], x12);
+            vd x40[GROUP]; EACH x40[k] = v_fma(x39[k], x32[k], x13);
+            vd x41[GROUP]; EACH x41[k] = v_fma(x36[k], x31[k], x40[k]);
+            vd x42[GROUP]; EACH x42[k] = v_fma(x41[k], x31[k], x14);
+            vd x43[GROUP]; EACH x43[k] = v_fma(x42[k], x31[k], v_set(0.16666666666666666));
+            vd x44[GROUP]; EACH x44[k] = x30[k] * x43[k];
+            EACH result[k] = x44[k];
         }
         /* closed form, with exp(-q*t) taken out of the log */
-        const vm m37 = v_le(v_set(3.0), x35);
-        if (v_any(m37)) {
-            const vd x38 = x29 * x35;
-            const vd x39 = v_expm1(x38);
-            const vd x40 = -x39;
-            const vd x41 = -x35;
-            const vd x42 = v_exp(x41);
-            const vd x43 = v_fma(x29, x42, x31);
-            const vd x44 = x40 / x43;
-            const vd x45 = v_log(x44);
-            const vd x46 = x33 * x35;
-            const vd x47 = v_fma(x27, x45, x46);
-            result = v_select(m37, x47, result);
+        vm m29[GROUP]; EACH m29[k] = v_le(v_set(1.75), x27[k]);
+        if (any_in_group(m29)) {
+            vd x30[GROUP]; EACH x30[k] = x21 * x27[k];
+            vd x31[GROUP]; EACH x31[k] = v_expm1(x30[k]);
+            vd x32[GROUP]; EACH x32[k] = -x31[k];
+            vd x33[GROUP]; EACH x33[k] = -x27[k];
+            vd x34[GROUP]; EACH x34[k] = v_exp(x33[k]);
+            vd x35[GROUP]; EACH x35[k] = v_fma(x21, x34[k], x23);
+            vd x36[GROUP]; EACH x36[k] = x32[k] / x35[k];
+            vd x37[GROUP]; EACH x37[k] = v_log(x36[k]);
+            vd x38[GROUP]; EACH x38[k] = x25 * x27[k];
+            vd x39[GROUP]; EACH x39[k] = v_fma(x19, x37[k], x38[k]);
+            EACH result[k] = v_select(m29[k], x39[k], result[k]);
         }
-        v_store(out + i, n - i, result);
+        store_group(out + i, n - i, result);
     }
 }
 
 KERNEL void po_renyi_3(const double **in, double order, double *out, size_t n) {
     const double *values = in[0];
     const vd x3 = v_set(order) + v_set(-0.5);
-    const vd x4 = v_horner(table_13, 39, x3);
-    const vd x5 = v_horner(table_14, 37, x3);
-    const vd x6 = v_horner(table_15, 35, x3);
-    const vd x7 = v_horner(table_16, 33, x3);
-    const vd x8 = v_horner(table_17, 31, x3);
-    const vd x9 = v_horner(table_18, 29, x3);
-    const vd x10 = v_horner(table_0, 27, x3);
-    const vd x11 = v_horner(table_1, 25, x3);
-    const vd x12 = v_horner(table_2, 23, x3);
-    const vd x13 = v_horner(table_3, 21, x3);
-    const vd x14 = v_horner(table_4, 19, x3);
-    const vd x15 = v_horner(table_5, 17, x3);
-    const vd x16 = v_horner(table_6, 15, x3);
-    const vd x17 = v_horner(table_7, 13, x3);
-    const vd x18 = v_horner(table_8, 11, x3);
-    const vd x19 = v_horner(table_9, 9, x3);
-    const vd x20 = v_horner(table_10, 7, x3);
-    const vd x21 = v_horner(table_11, 5, x3);
-    const vd x22 = v_horner(table_12, 3, x3);
-    const vd x26 = v_set(-1.0) + v_set(order);
-    const vd x27 = v_set(1.0) / x26;
-    const vd x29 = v_fma(v_set(2.0), v_set(order), v_set(-1.0));
-    const vd x30 = -x29;
-    const vd x32 = v_fma(v_set(-2.0), v_set(order), v_set(1.0));
-    for (size_t i = 0; i < n; i += LANES) {
-        const vd theta = v_load(values + i, n - i, NAN);
-        vd result = theta;
+    const vd x4 = v_horner(table_10, 23, x3);
+    const vd x5 = v_horner(table_11, 19, x3);
+    const vd x6 = v_horner(table_12, 15, x3);
+    const vd x7 = v_horner(table_13, 11, x3);
+    const vd x8 = v_horner(table_14, 7, x3);
+    const vd x9 = v_horner(table_16, 21, x3);
+    const vd x10 = v_horner(table_17, 17, x3);
+    const vd x11 = v_horner(table_18, 13, x3);
+    const vd x12 = v_horner(table_19, 9, x3);
+    const vd x13 = v_horner(table_20, 5, x3);
+    const vd x14 = v_horner(table_21, 3, x3);
+    const vd x18 = v_set(-1.0) + v_set(order);
+    const vd x19 = v_set(1.0) / x18;
+    const vd x21 = v_fma(v_set(2.0), v_set(order), v_set(-1.0));
+    const vd x22 = -x21;
+    const vd x24 = v_fma(v_set(-2.0), v_set(order), v_set(1.0));
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd theta[GROUP], result[GROUP];
+        load_group(theta, values + i, n - i);
+        EACH result[k] = theta[k];
         /* Taylor series: the closed form cancels */
-        const vd x34 = v_abs(theta);
-        const vm m35 = v_lt(x34, v_set(3.0));
-        if (v_any(m35)) {
-            const vd x36 = v_set(order) * x34;
-            const vd x37 = x36 * x34;
-            const vd x38 = x34 * x34;
-            const vd x39 = v_fma(x4, x38, x5);
-            const vd x40 = x38 * x38;
-            const vd x41 = x40 * x40;
-            const vd x42 = x41 * x41;
-            const vd x43 = x42 * x42;
-            const vd x44 = v_fma(x6, x38, x7);
-            const vd x45 = v_fma(x8, x38, x9);
-            const vd x46 = v_fma(x44, x40, x45);
-            const vd x47 = v_fma(x10, x38, x11);
-            const vd x48 = v_fma(x12, x38, x13);
-            const vd x49 = v_fma(x47, x40, x48);
-            const vd x50 = v_fma(x46, x41, x49);
-            const vd x51 = v_fma(x14, x38, x15);
-            const vd x52 = v_fma(x16, x38, x17);
-            const vd x53 = v_fma(x51, x40, x52);
-            const vd x54 = v_fma(x18, x38, x19);
-            const vd x55 = v_fma(x20, x38, x21);
-            const vd x56 = v_fma(x54, x40, x55);
-            const vd x57 = v_fma(x53, x41, x56);
-            const vd x58 = v_fma(x50, x42, x57);
-            const vd x59 = v_fma(x39, x43, x58);
-            const vd x60 = v_fma(x59, x38, x22);
-            const vd x61 = v_fma(x60, x38, v_set(0.16666666666666666));
-            const vd x62 = x37 * x61;
-            result = v_select(m35, x62, result);
+        vd x26[GROUP]; EACH x26[k] = v_abs(theta[k]);
+        vm m27[GROUP]; EACH m27[k] = v_lt(x26[k], v_set(1.75));
+        if (any_in_group(m27)) {
+            vd x28[GROUP]; EACH x28[k] = v_set(order) * x26[k];
+            vd x29[GROUP]; EACH x29[k] = x28[k] * x26[k];
+            vd x30[GROUP]; EACH x30[k] = x26[k] * x26[k];
+            vd x31[GROUP]; EACH x31[k] = x30[k] * x30[k];
+            vd x32[GROUP]; EACH x32[k] = v_fma(x4, x31[k], x5);
+            vd x33[GROUP]; EACH x33[k] = v_fma(x32[k], x31[k], x6);
+            vd x34[GROUP]; EACH x34[k] = v_fma(x33[k], x31[k], x7);
+            vd x35[GROUP]; EACH x35[k] = v_fma(x34[k], x31[k], x8);
+            vd x36[GROUP]; EACH x36[k] = v_fma(x9, x31[k], x10);
+            vd x37[GROUP]; EACH x37[k] = v_fma(x36[k], x31[k], x11);
+            vd x38[GROUP]; EACH x38[k] = v_fma(x37[k], x31[k], x12);
+            vd x39[GROUP]; EACH x39[k] = v_fma(x38[k], x31[k], x13);
+            vd x40[GROUP]; EACH x40[k] = v_fma(x35[k], x30[k], x39[k]);
+            vd x41[GROUP]; EACH x41[k] = v_fma(x40[k], x30[k], x14);
+            vd x42[GROUP]; EACH x42[k] = v_fma(x41[k], x30[k], v_set(0.16666666666666666));
+            vd x43[GROUP]; EACH x43[k] = x29[k] * x42[k];
+            EACH result[k] = x43[k];
         }
         /* closed form, with exp(t*(q - 1)) taken out of the log */
-        const vm m36 = v_le(v_set(3.0), x34);
-        if (v_any(m36)) {
-            const vd x37 = x30 * x34;
-            const vd x38 = v_expm1(x37);
-            const vd x39 = -x34;
-            const vd x40 = v_exp(x39);
-            const vd x41 = v_fma(x29, x40, x32);
-            const vd x42 = x38 / x41;
-            const vd x43 = v_log(x42);
-            const vd x44 = v_fma(x27, x43, x34);
-            result = v_select(m36, x44, result);
+        vm m28[GROUP]; EACH m28[k] = v_le(v_set(1.75), x26[k]);
+        if (any_in_group(m28)) {
+            vd x29[GROUP]; EACH x29[k] = x22 * x26[k];
+            vd x30[GROUP]; EACH x30[k] = v_expm1(x29[k]);
+            vd x31[GROUP]; EACH x31[k] = -x26[k];
+            vd x32[GROUP]; EACH x32[k] = v_exp(x31[k]);
+            vd x33[GROUP]; EACH x33[k] = v_fma(x21, x32[k], x24);
+            vd x34[GROUP]; EACH x34[k] = x30[k] / x33[k];
+            vd x35[GROUP]; EACH x35[k] = v_log(x34[k]);
+            vd x36[GROUP]; EACH x36[k] = v_fma(x19, x35[k], x26[k]);
+            EACH result[k] = v_select(m28[k], x36[k], result[k]);
         }
-        v_store(out + i, n - i, result);
+        store_group(out + i, n - i, result);
     }
 }
 
 KERNEL void po_renyi_4(const double **in, double order, double *out, size_t n) {
     const double *values = in[0];
     const vd x3 = v_set(order) + v_set(-0.5);
-    const vd x4 = v_horner(table_0, 27, x3);
-    const vd x5 = v_horner(table_1, 25, x3);
-    const vd x6 = v_horner(table_2, 23, x3);
-    const vd x7 = v_horner(table_3, 21, x3);
-    const vd x8 = v_horner(table_4, 19, x3);
-    const vd x9 = v_horner(table_5, 17, x3);
-    const vd x10 = v_horner(table_6, 15, x3);
-    const vd x11 = v_horner(table_7, 13, x3);
-    const vd x12 = v_horner(table_8, 11, x3);
-    const vd x13 = v_horner(table_9, 9, x3);
-    const vd x14 = v_horner(table_10, 7, x3);
-    const vd x15 = v_horner(table_11, 5, x3);
-    const vd x16 = v_horner(table_12, 3, x3);
-    const vd x20 = v_set(-1.0) + v_set(order);
-    const vd x21 = v_set(1.0) / x20;
-    const vd x22 = -x21;
+    const vd x4 = v_horner(table_10, 23, x3);
+    const vd x5 = v_horner(table_11, 19, x3);
+    const vd x6 = v_horner(table_12, 15, x3);
+    const vd x7 = v_horner(table_13, 11, x3);
+    const vd x8 = v_horner(table_14, 7, x3);
+    const vd x9 = v_horner(table_15, 25, x3);
+    const vd x10 = v_horner(table_16, 21, x3);
+    const vd x11 = v_horner(table_17, 17, x3);
+    const vd x12 = v_horner(table_18, 13, x3);
+    const vd x13 = v_horner(table_19, 9, x3);
+    const vd x14 = v_horner(table_20, 5, x3);
+    const vd x15 = v_horner(table_21, 3, x3);
+    const vd x19 = v_set(-1.0) + v_set(order);
+    const vd x20 = v_set(1.0) / x19;
+    const vd x21 = -x20;
     const vd x23 = v_fma(v_set(2.0), v_set(order), v_set(-1.0));
     const vd x24 = -x23;
-    const vd x25 = v_set(2.0) * x20;
-    const vd x27 = v_set(-2.0) * x20;
-    for (size_t i = 0; i < n; i += LANES) {
-        const vd theta = v_load(values + i, n - i, NAN);
-        vd result = theta;
+    const vd x25 = v_set(2.0) * x19;
+    const vd x27 = v_set(-2.0) * x19;
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd theta[GROUP], result[GROUP];
+        load_group(theta, values + i, n - i);
+        EACH result[k] = theta[k];
         /* Taylor series: the closed form cancels */
-        const vd x29 = v_abs(theta);
-        const vm m30 = v_lt(x29, v_set(2.0));
-        if (v_any(m30)) {
-            const vd x31 = v_set(order) * x29;
-            const vd x32 = x31 * x29;
-            const vd x33 = x29 * x29;
-            const vd x34 = v_fma(x4, x33, x5);
-            const vd x35 = x33 * x33;
-            const vd x36 = v_fma(x6, x33, x7);
-            const vd x37 = v_fma(x34, x35, x36);
-            const vd x38 = x35 * x35;
-            const vd x39 = x38 * x38;
-            const vd x40 = v_fma(x8, x33, x9);
-            const vd x41 = v_fma(x10, x33, x11);
-            const vd x42 = v_fma(x40, x35, x41);
-            const vd x43 = v_fma(x12, x33, x13);
-            const vd x44 = v_fma(x14, x33, x15);
-            const vd x45 = v_fma(x43, x35, x44);
-            const vd x46 = v_fma(x42, x38, x45);
-            const vd x47 = v_fma(x37, x39, x46);
-            const vd x48 = v_fma(x47, x33, x16);
-            const vd x49 = v_fma(x48, x33, v_set(0.16666666666666666));
-            const vd x50 = x32 * x49;
-            result = v_select(m30, x50, result);
+        vd x29[GROUP]; EACH x29[k] = v_abs(theta[k]);
+        vm m30[GROUP]; EACH m30[k] = v_lt(x29[k], v_set(1.75));
+        if (any_in_group(m30)) {
+            vd x31[GROUP]; EACH x31[k] = v_set(order) * x29[k];
+            vd x32[GROUP]; EACH x32[k] = x31[k] * x29[k];
+            vd x33[GROUP]; EACH x33[k] = x29[k] * x29[k];
+            vd x34[GROUP]; EACH x34[k] = x33[k] * x33[k];
+            vd x35[GROUP]; EACH x35[k] = v_fma(x4, x34[k], x5);
+            vd x36[GROUP]; EACH x36[k] = v_fma(x35[k], x34[k], x6);
+            vd x37[GROUP]; EACH x37[k] = v_fma(x36[k], x34[k], x7);
+            vd x38[GROUP]; EACH x38[k] = v_fma(x37[k], x34[k], x8);
+            vd x39[GROUP]; EACH x39[k] = v_fma(x9, x34[k], x10);
+            vd x40[GROUP]; EACH x40[k] = v_fma(x39[k], x34[k], x11);
+            vd x41[GROUP]; EACH x41[k] = v_fma(x40[k], x34[k], x12);
+            vd x42[GROUP]; EACH x42[k] = v_fma(x41[k], x34[k], x13);
+            vd x43[GROUP]; EACH x43[k] = v_fma(x42[k], x34[k], x14);
+            vd x44[GROUP]; EACH x44[k] = v_fma(x38[k], x33[k], x43[k]);
+            vd x45[GROUP]; EACH x45[k] = v_fma(x44[k], x33[k], x15);
+            vd x46[GROUP]; EACH x46[k] = v_fma(x45[k], x33[k], v_set(0.16666666666666666));
+            vd x47[GROUP]; EACH x47[k] = x32[k] * x46[k];
+            EACH result[k] = x47[k];
         }
         /* closed form, with exp(t*(q - 1)) taken out of the log1p */
-        const vm m31 = v_le(v_set(2.0), x29);
-        if (v_any(m31)) {
-            const vd x32 = x24 * x29;
-            const vd x33 = v_exp(x32);
-            const vd x34 = x23 * x33;
-            const vd x35 = x25 * x29;
-            const vd x36 = v_expm1(x35);
-            const vd x37 = v_fma(x25, x33, x27);
-            const vd x38 = v_fma(x34, x36, x37);
-            const vd x39 = v_set(-1.0) + x33;
-            const vd x40 = x38 / x39;
-            const vd x41 = v_log1p(x40);
-            const vd x42 = v_fma(x22, x41, x29);
-            result = v_select(m31, x42, result);
+        vm m31[GROUP]; EACH m31[k] = v_le(v_set(1.75), x29[k]);
+        if (any_in_group(m31)) {
+            vd x32[GROUP]; EACH x32[k] = x24 * x29[k];
+            vd x33[GROUP]; EACH x33[k] = v_exp(x32[k]);
+            vd x34[GROUP]; EACH x34[k] = x23 * x33[k];
+            vd x35[GROUP]; EACH x35[k] = x25 * x29[k];
+            vd x36[GROUP]; EACH x36[k] = v_expm1(x35[k]);
+            vd x37[GROUP]; EACH x37[k] = v_fma(x25, x33[k], x27);
+            vd x38[GROUP]; EACH x38[k] = v_fma(x34[k], x36[k], x37[k]);
+            vd x39[GROUP]; EACH x39[k] = v_set(-1.0) + x33[k];
+            vd x40[GROUP]; EACH x40[k] = x38[k] / x39[k];
+            vd x41[GROUP]; EACH x41[k] = v_log1p(x40[k]);
+            vd x42[GROUP]; EACH x42[k] = v_fma(x21, x41[k], x29[k]);
+            EACH result[k] = v_select(m31[k], x42[k], result[k]);
         }
-        v_store(out + i, n - i, result);
+        store_group(out + i, n - i, result);
     }
 }
 
-static const double table_19[] = {
+TABLE(table_22) = {
+    -8.5837197618956095e-16, 1.1158835690464292e-14, -6.995731605944922e-14, 2.8154600819017597e-13,
+    -8.169018800899028e-13, 1.819373051782286e-12, -3.233487234306076e-12, 4.706721786689922e-12,
+    -5.714802553367325e-12, 5.864668935585172e-12, -5.135828978919701e-12, 3.864578405675195e-12,
+    -2.510710158412856e-12, 1.412544342564406e-12, -6.891991401019844e-13, 2.916144851423311e-13,
+    -1.0684105011317206e-13, 3.379031527112319e-14, -9.18037970741147e-15, 2.127697918518704e-15,
+    -4.166195473155847e-16, 6.801235093856553e-17, -9.088178329140191e-18, 9.684124449083811e-19,
+    -7.914909405501191e-20, 4.655829062059524e-21, -1.7907034854075093e-22};
+
+TABLE(table_23) = {
+    -9.754877841593701e-14, 1.0730365625753072e-12, -5.657829148124347e-12, 1.902201179110772e-11,
+    -4.576257067437645e-11, 8.38065942565919e-11, -1.2134458355077465e-10, 1.4242121648726805e-10,
+    -1.378299460531523e-10, 1.1128219842722134e-10, -7.55519099330589e-11, 4.33425226598467e-11,
+    -2.105862832797717e-11, 8.664979820249234e-12, -3.0121519522682817e-12, 8.802253052375567e-13,
+    -2.1450579843596038e-13, 4.307799066369069e-14, -7.007746105685905e-15, 9.005281210577682e-16,
+    -8.800615728519098e-17, 6.13996446175751e-18, -2.7908929371625045e-19};
+
+TABLE(table_24) = {
+    -1.1402575602296091e-11, 1.0262318042066482e-10, -4.389991606883995e-10, 1.1858678626387936e-09,
+    -2.2669745619314917e-09, 3.2575733173809645e-09, -3.6481115317596056e-09,
+    3.2575733173809645e-09, -2.353295622545749e-09, 1.3872836707387269e-09, -6.700349405677348e-10,
+    2.651098827533841e-10, -8.556942599203547e-11, 2.233189977578595e-11, -4.643431666169404e-12,
+    7.516346222216662e-13, -9.13444853394386e-14, 7.829527314809022e-15, -4.349737397116124e-16};
+
+TABLE(table_25) = {
+    -1.3884130493737299e-09, 9.71889134561611e-09, -3.1933500135595786e-08, 6.525541332056531e-08,
+    -9.267657104569647e-08, 9.684181019381767e-08, -7.688337260907029e-08, 4.720604367870682e-08,
+    -2.259425298316781e-08, 8.42810108877647e-09, -2.4297228364040275e-09, 5.31501870463381e-10,
+    -8.541994346732909e-11, 9.491104829703232e-12, -6.779360592645165e-13};
+
+TABLE(table_26) = {
+    -1.803670234005331e-07, 9.018351170026655e-07, -2.0742207691061305e-06, 2.8858723744085296e-06,
+    -2.694232412045463e-06, 1.769851417117731e-06, -8.341974832274656e-07, 2.81823474063333e-07,
+    -6.693307509004158e-08, 1.0568380277374987e-08, -1.0568380277374986e-09};
+
+TABLE(table_27) = {
+    -2.6455026455026456e-05, 7.936507936507937e-05, -0.00010582010582010582, 7.936507936507937e-05,
+    -3.637566137566137e-05, 9.92063492063492e-06, -1.6534391534391535e-06};
+
+TABLE(table_28) = {
     8.117318009727789e-17, -1.1364245213618905e-15, 7.691158814217081e-15, -3.350423008515145e-14,
     1.0553020745021735e-13, -2.5595933014174153e-13, 4.971438731748395e-13, -7.938901896535851e-13,
     1.0619712756622751e-12, -1.206303848612665e-12, 1.1753850318760221e-12, -9.89786677659148e-13,
@@ -530,16 +580,7 @@ static const double table_19[] = {
     3.139233257920552e-19, -3.0819961858967554e-20, 2.328431184400021e-21, -1.2700533733091026e-22,
     4.535904904675366e-24};
 
-static const double table_20[] = {
-    -8.5837197618956095e-16, 1.1158835690464292e-14, -6.995731605944922e-14, 2.8154600819017597e-13,
-    -8.169018800899028e-13, 1.819373051782286e-12, -3.233487234306076e-12, 4.706721786689922e-12,
-    -5.714802553367325e-12, 5.864668935585172e-12, -5.135828978919701e-12, 3.864578405675195e-12,
-    -2.510710158412856e-12, 1.412544342564406e-12, -6.891991401019844e-13, 2.916144851423311e-13,
-    -1.0684105011317206e-13, 3.379031527112319e-14, -9.18037970741147e-15, 2.127697918518704e-15,
-    -4.166195473155847e-16, 6.801235093856553e-17, -9.088178329140191e-18, 9.684124449083811e-19,
-    -7.914909405501191e-20, 4.655829062059524e-21, -1.7907034854075093e-22};
-
-static const double table_21[] = {
+TABLE(table_29) = {
     9.123468230859098e-15, -1.0948161877030917e-13, 6.318001749869925e-13, -2.333327000042214e-12,
     6.191413628166755e-12, -1.2563015753892978e-11, 2.0257235664711554e-11, -2.6628837790437777e-11,
     2.9048374437552056e-11, -2.6628837790437777e-11, 2.069679260335358e-11, -1.3721847683040134e-11,
@@ -548,15 +589,7 @@ static const double table_21[] = {
     2.5630867685761194e-16, -2.986120507078974e-17, 2.6580996938013595e-18, -1.6966593790221443e-19,
     7.069414079258935e-21};
 
-static const double table_22[] = {
-    -9.754877841593701e-14, 1.0730365625753072e-12, -5.657829148124347e-12, 1.902201179110772e-11,
-    -4.576257067437645e-11, 8.38065942565919e-11, -1.2134458355077465e-10, 1.4242121648726805e-10,
-    -1.378299460531523e-10, 1.1128219842722134e-10, -7.55519099330589e-11, 4.33425226598467e-11,
-    -2.105862832797717e-11, 8.664979820249234e-12, -3.0121519522682817e-12, 8.802253052375567e-13,
-    -2.1450579843596038e-13, 4.307799066369069e-14, -7.007746105685905e-15, 9.005281210577682e-16,
-    -8.800615728519098e-17, 6.13996446175751e-18, -2.7908929371625045e-19};
-
-static const double table_23[] = {
+TABLE(table_30) = {
     1.0502923908637557e-12, -1.0502923908637556e-11, 5.0151461663744334e-11,
     -1.5202982357752864e-10, 3.2815072887049464e-10, -5.361742655359473e-10, 6.882861432065122e-10,
     -7.110971810705843e-10, 6.008246854391936e-10, -4.1955898851285586e-10, 2.4369039955597626e-10,
@@ -564,126 +597,103 @@ static const double table_23[] = {
     -1.0111884871511768e-12, 1.8457363076138114e-13, -2.64432135761291e-14, 2.8646814707473195e-15,
     -2.2036011313440919e-16, 1.1018005656720459e-17};
 
-static const double table_24[] = {
-    -1.1402575602296091e-11, 1.0262318042066482e-10, -4.389991606883995e-10, 1.1858678626387936e-09,
-    -2.2669745619314917e-09, 3.2575733173809645e-09, -3.6481115317596056e-09,
-    3.2575733173809645e-09, -2.353295622545749e-09, 1.3872836707387269e-09, -6.700349405677348e-10,
-    2.651098827533841e-10, -8.556942599203547e-11, 2.233189977578595e-11, -4.643431666169404e-12,
-    7.516346222216662e-13, -9.13444853394386e-14, 7.829527314809022e-15, -4.349737397116124e-16};
-
-static const double table_25[] = {
+TABLE(table_31) = {
     1.2504359176004997e-10, -1.0003487340803998e-09, 3.782568650741512e-09, -8.971877708783584e-09,
     1.494270921532597e-08, -1.8537712478427407e-08, 1.7732744356472084e-08, -1.3356218644870337e-08,
     8.017443418552578e-09, -3.856813283349041e-09, 1.4866022325066877e-09, -4.564579550772136e-10,
     1.1026793296809093e-10, -2.0514964273133198e-11, 2.8391245199425405e-12,
     -2.7475398580089105e-13, 1.717212411255569e-14};
 
-static const double table_26[] = {
-    -1.3884130493737299e-09, 9.71889134561611e-09, -3.1933500135595786e-08, 6.525541332056531e-08,
-    -9.267657104569647e-08, 9.684181019381767e-08, -7.688337260907029e-08, 4.720604367870682e-08,
-    -2.259425298316781e-08, 8.42810108877647e-09, -2.4297228364040275e-09, 5.31501870463381e-10,
-    -8.541994346732909e-11, 9.491104829703232e-12, -6.779360592645165e-13};
-
-static const double table_27[] = {
+TABLE(table_32) = {
     1.5661391322766983e-08, -9.39683479366019e-08, 2.6232830465634697e-07, -4.502650005295508e-07,
     5.295507941010586e-07, -4.502650005295508e-07, 2.845968454434063e-07, -1.3532420939828346e-07,
     4.83912520949558e-08, -1.2847235069457292e-08, 2.4623867216459807e-09, -3.2118087673643227e-10,
     2.6765073061369358e-11};
 
-static const double table_28[] = {
-    -1.803670234005331e-07, 9.018351170026655e-07, -2.0742207691061305e-06, 2.8858723744085296e-06,
-    -2.694232412045463e-06, 1.769851417117731e-06, -8.341974832274656e-07, 2.81823474063333e-07,
-    -6.693307509004158e-08, 1.0568380277374987e-08, -1.0568380277374986e-09};
-
-static const double table_29[] = {
+TABLE(table_33) = {
     2.1377799155576935e-06, -8.551119662230774e-06, 1.5498904387793275e-05, -1.6567794345572123e-05,
     1.1490567046122602e-05, -5.344449788894234e-06, 1.670140559029448e-06, -3.340281118058896e-07,
     4.17535139757362e-08};
 
-static const double table_30[] = {
-    -2.6455026455026456e-05, 7.936507936507937e-05, -0.00010582010582010582, 7.936507936507937e-05,
-    -3.637566137566137e-05, 9.92063492063492e-06, -1.6534391534391535e-06};
-
-static const double table_31[] = {
+TABLE(table_34) = {
     0.0003527336860670194, -0.0007054673721340388, 0.0006172839506172839, -0.00026455026455026457,
     6.613756613756614e-05};
 
-static const double table_32[] = {
+TABLE(table_35) = {
     -0.005555555555555556, 0.005555555555555556, -0.002777777777777778};
 
 KERNEL void po_renyi_5(const double **in, double order, double *out, size_t n) {
     const double *values = in[0];
     const vd x3 = v_set(1.0) / v_set(order);
-    const vd x4 = v_horner(table_19, 29, x3);
-    const vd x5 = v_horner(table_20, 27, x3);
-    const vd x6 = v_horner(table_21, 25, x3);
-    const vd x7 = v_horner(table_22, 23, x3);
-    const vd x8 = v_horner(table_23, 21, x3);
-    const vd x9 = v_horner(table_24, 19, x3);
-    const vd x10 = v_horner(table_25, 17, x3);
-    const vd x11 = v_horner(table_26, 15, x3);
-    const vd x12 = v_horner(table_27, 13, x3);
-    const vd x13 = v_horner(table_28, 11, x3);
-    const vd x14 = v_horner(table_29, 9, x3);
-    const vd x15 = v_horner(table_30, 7, x3);
-    const vd x16 = v_horner(table_31, 5, x3);
-    const vd x17 = v_horner(table_32, 3, x3);
+    const vd x4 = v_horner(table_22, 27, x3);
+    const vd x5 = v_horner(table_23, 23, x3);
+    const vd x6 = v_horner(table_24, 19, x3);
+    const vd x7 = v_horner(table_25, 15, x3);
+    const vd x8 = v_horner(table_26, 11, x3);
+    const vd x9 = v_horner(table_27, 7, x3);
+    const vd x10 = v_horner(table_28, 29, x3);
+    const vd x11 = v_horner(table_29, 25, x3);
+    const vd x12 = v_horner(table_30, 21, x3);
+    const vd x13 = v_horner(table_31, 17, x3);
+    const vd x14 = v_horner(table_32, 13, x3);
+    const vd x15 = v_horner(table_33, 9, x3);
+    const vd x16 = v_horner(table_34, 5, x3);
+    const vd x17 = v_horner(table_35, 3, x3);
     const vd x20 = v_set(-1.0) + v_set(order);
     const vd x21 = v_set(1.0) / x20;
     const vd x23 = v_set(-2.0) * x20;
     const vd x25 = v_set(2.0) * x20;
     const vd x26 = v_fma(v_set(2.0), v_set(order), v_set(-1.0));
     const vd x27 = v_fma(v_set(-2.0), v_set(order), v_set(1.0));
-    for (size_t i = 0; i < n; i += LANES) {
-        const vd theta = v_load(values + i, n - i, NAN);
-        vd result = theta;
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd theta[GROUP], result[GROUP];
+        load_group(theta, values + i, n - i);
+        EACH result[k] = theta[k];
         /* Taylor series: the closed form cancels */
-        const vd x29 = v_abs(theta);
-        const vd x30 = v_set(order) * x29;
-        const vm m31 = v_lt(x30, v_set(1.5));
-        if (v_any(m31)) {
-            const vd x32 = x30 * x29;
-            const vd x33 = x30 * x30;
-            const vd x34 = x33 * x33;
-            const vd x35 = x34 * x34;
-            const vd x36 = v_fma(x5, x33, x6);
-            const vd x37 = v_fma(x7, x33, x8);
-            const vd x38 = v_fma(x36, x34, x37);
-            const vd x39 = v_fma(x4, x35, x38);
-            const vd x40 = x35 * x35;
-            const vd x41 = v_fma(x9, x33, x10);
-            const vd x42 = v_fma(x11, x33, x12);
-            const vd x43 = v_fma(x41, x34, x42);
-            const vd x44 = v_fma(x13, x33, x14);
-            const vd x45 = v_fma(x15, x33, x16);
-            const vd x46 = v_fma(x44, x34, x45);
-            const vd x47 = v_fma(x43, x35, x46);
-            const vd x48 = v_fma(x39, x40, x47);
-            const vd x49 = v_fma(x48, x33, x17);
-            const vd x50 = v_fma(x49, x33, v_set(0.16666666666666666));
-            const vd x51 = x32 * x50;
-            result = v_select(m31, x51, result);
+        vd x29[GROUP]; EACH x29[k] = v_abs(theta[k]);
+        vd x30[GROUP]; EACH x30[k] = v_set(order) * x29[k];
+        vm m31[GROUP]; EACH m31[k] = v_lt(x30[k], v_set(1.5));
+        if (any_in_group(m31)) {
+            vd x32[GROUP]; EACH x32[k] = x30[k] * x29[k];
+            vd x33[GROUP]; EACH x33[k] = x30[k] * x30[k];
+            vd x34[GROUP]; EACH x34[k] = x33[k] * x33[k];
+            vd x35[GROUP]; EACH x35[k] = v_fma(x4, x34[k], x5);
+            vd x36[GROUP]; EACH x36[k] = v_fma(x35[k], x34[k], x6);
+            vd x37[GROUP]; EACH x37[k] = v_fma(x36[k], x34[k], x7);
+            vd x38[GROUP]; EACH x38[k] = v_fma(x37[k], x34[k], x8);
+            vd x39[GROUP]; EACH x39[k] = v_fma(x38[k], x34[k], x9);
+            vd x40[GROUP]; EACH x40[k] = v_fma(x10, x34[k], x11);
+            vd x41[GROUP]; EACH x41[k] = v_fma(x40[k], x34[k], x12);
+            vd x42[GROUP]; EACH x42[k] = v_fma(x41[k], x34[k], x13);
+            vd x43[GROUP]; EACH x43[k] = v_fma(x42[k], x34[k], x14);
+            vd x44[GROUP]; EACH x44[k] = v_fma(x43[k], x34[k], x15);
+            vd x45[GROUP]; EACH x45[k] = v_fma(x44[k], x34[k], x16);
+            vd x46[GROUP]; EACH x46[k] = v_fma(x39[k], x33[k], x45[k]);
+            vd x47[GROUP]; EACH x47[k] = v_fma(x46[k], x33[k], x17);
+            vd x48[GROUP]; EACH x48[k] = v_fma(x47[k], x33[k], v_set(0.16666666666666666));
+            vd x49[GROUP]; EACH x49[k] = x32[k] * x48[k];
+            EACH result[k] = x49[k];
         }
         /* closed form, with exp(t*(q - 1)) taken out of the log1p */
-        const vm m32 = v_le(v_set(1.5), x30);
-        if (v_any(m32)) {
-            const vd x33 = -x29;
-            const vd x34 = v_exp(x33);
-            const vd x35 = x23 * x29;
-            const vd x36 = v_expm1(x35);
-            const vd x37 = v_fma(x23, x34, x25);
-            const vd x38 = v_fma(x34, x36, x37);
-            const vd x39 = v_fma(x26, x34, x27);
-            const vd x40 = x38 / x39;
-            const vd x41 = v_log1p(x40);
-            const vd x42 = v_fma(x21, x41, x29);
-            result = v_select(m32, x42, result);
+        vm m32[GROUP]; EACH m32[k] = v_le(v_set(1.5), x30[k]);
+        if (any_in_group(m32)) {
+            vd x33[GROUP]; EACH x33[k] = -x29[k];
+            vd x34[GROUP]; EACH x34[k] = v_exp(x33[k]);
+            vd x35[GROUP]; EACH x35[k] = x23 * x29[k];
+            vd x36[GROUP]; EACH x36[k] = v_expm1(x35[k]);
+            vd x37[GROUP]; EACH x37[k] = v_fma(x23, x34[k], x25);
+            vd x38[GROUP]; EACH x38[k] = v_fma(x34[k], x36[k], x37[k]);
+            vd x39[GROUP]; EACH x39[k] = v_fma(x26, x34[k], x27);
+            vd x40[GROUP]; EACH x40[k] = x38[k] / x39[k];
+            vd x41[GROUP]; EACH x41[k] = v_log1p(x40[k]);
+            vd x42[GROUP]; EACH x42[k] = v_fma(x21, x41[k], x29[k]);
+            EACH result[k] = v_select(m32[k], x42[k], result[k]);
         }
-        v_store(out + i, n - i, result);
+        store_group(out + i, n - i, result);
     }
 }
 
-static const double table_33[] = {
+TABLE(table_36) = {
     -7.710527514116273e-18, 1.156579127117441e-16, -8.404474990386738e-16, 3.9400795597134155e-15,
     -1.3389331028262909e-14, 3.51330186180708e-14, -7.404226808618004e-14, 1.2871183579314296e-13,
     -1.8809145151829922e-13, 2.343129315636237e-13, -2.514521089805877e-13, 2.343129315636237e-13,
@@ -696,71 +706,70 @@ static const double table_33[] = {
 KERNEL void po_renyi_6(const double **in, double order, double *out, size_t n) {
     const double *values = in[0];
     const vd x3 = v_set(1.0) / v_set(order);
-    const vd x4 = v_horner(table_33, 31, x3);
-    const vd x5 = v_horner(table_19, 29, x3);
-    const vd x6 = v_horner(table_20, 27, x3);
-    const vd x7 = v_horner(table_21, 25, x3);
-    const vd x8 = v_horner(table_22, 23, x3);
-    const vd x9 = v_horner(table_23, 21, x3);
-    const vd x10 = v_horner(table_24, 19, x3);
-    const vd x11 = v_horner(table_25, 17, x3);
-    const vd x12 = v_horner(table_26, 15, x3);
-    const vd x13 = v_horner(table_27, 13, x3);
-    const vd x14 = v_horner(table_28, 11, x3);
-    const vd x15 = v_horner(table_29, 9, x3);
-    const vd x16 = v_horner(table_30, 7, x3);
-    const vd x17 = v_horner(table_31, 5, x3);
-    const vd x18 = v_horner(table_32, 3, x3);
+    const vd x4 = v_horner(table_36, 31, x3);
+    const vd x5 = v_horner(table_22, 27, x3);
+    const vd x6 = v_horner(table_23, 23, x3);
+    const vd x7 = v_horner(table_24, 19, x3);
+    const vd x8 = v_horner(table_25, 15, x3);
+    const vd x9 = v_horner(table_26, 11, x3);
+    const vd x10 = v_horner(table_27, 7, x3);
+    const vd x11 = v_horner(table_28, 29, x3);
+    const vd x12 = v_horner(table_29, 25, x3);
+    const vd x13 = v_horner(table_30, 21, x3);
+    const vd x14 = v_horner(table_31, 17, x3);
+    const vd x15 = v_horner(table_32, 13, x3);
+    const vd x16 = v_horner(table_33, 9, x3);
+    const vd x17 = v_horner(table_34, 5, x3);
+    const vd x18 = v_horner(table_35, 3, x3);
     const vd x21 = v_set(-1.0) + v_set(order);
     const vd x22 = v_set(1.0) / x21;
     const vd x24 = v_fma(v_set(2.0), v_set(order), v_set(-1.0));
     const vd x25 = -x24;
-    for (size_t i = 0; i < n; i += LANES) {
-        const vd theta = v_load(values + i, n - i, NAN);
-        vd result = theta;
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd theta[GROUP], result[GROUP];
+        load_group(theta, values + i, n - i);
+        EACH result[k] = theta[k];
         /* Taylor series: the closed form cancels */
-        const vd x27 = v_abs(theta);
-        const vd x28 = v_set(order) * x27;
-        const vm m29 = v_lt(x28, v_set(1.25));
-        if (v_any(m29)) {
-            const vd x30 = x28 * x27;
-            const vd x31 = x28 * x28;
-            const vd x32 = v_fma(x4, x31, x5);
-            const vd x33 = x31 * x31;
-            const vd x34 = x33 * x33;
-            const vd x35 = v_fma(x6, x31, x7);
-            const vd x36 = v_fma(x8, x31, x9);
-            const vd x37 = v_fma(x35, x33, x36);
-            const vd x38 = v_fma(x32, x34, x37);
-            const vd x39 = x34 * x34;
-            const vd x40 = v_fma(x10, x31, x11);
-            const vd x41 = v_fma(x12, x31, x13);
-            const vd x42 = v_fma(x40, x33, x41);
-            const vd x43 = v_fma(x14, x31, x15);
-            const vd x44 = v_fma(x16, x31, x17);
-            const vd x45 = v_fma(x43, x33, x44);
-            const vd x46 = v_fma(x42, x34, x45);
-            const vd x47 = v_fma(x38, x39, x46);
-            const vd x48 = v_fma(x47, x31, x18);
-            const vd x49 = v_fma(x48, x31, v_set(0.16666666666666666));
-            const vd x50 = x30 * x49;
-            result = v_select(m29, x50, result);
+        vd x27[GROUP]; EACH x27[k] = v_abs(theta[k]);
+        vd x28[GROUP]; EACH x28[k] = v_set(order) * x27[k];
+        vm m29[GROUP]; EACH m29[k] = v_lt(x28[k], v_set(1.25));
+        if (any_in_group(m29)) {
+            vd x30[GROUP]; EACH x30[k] = x28[k] * x27[k];
+            vd x31[GROUP]; EACH x31[k] = x28[k] * x28[k];
+            vd x32[GROUP]; EACH x32[k] = x31[k] * x31[k];
+            vd x33[GROUP]; EACH x33[k] = v_fma(x4, x32[k], x5);
+            vd x34[GROUP]; EACH x34[k] = v_fma(x33[k], x32[k], x6);
+            vd x35[GROUP]; EACH x35[k] = v_fma(x34[k], x32[k], x7);
+            vd x36[GROUP]; EACH x36[k] = v_fma(x35[k], x32[k], x8);
+            vd x37[GROUP]; EACH x37[k] = v_fma(x36[k], x32[k], x9);
+            vd x38[GROUP]; EACH x38[k] = v_fma(x37[k], x32[k], x10);
+            vd x39[GROUP]; EACH x39[k] = v_fma(x11, x32[k], x12);
+            vd x40[GROUP]; EACH x40[k] = v_fma(x39[k], x32[k], x13);
+            vd x41[GROUP]; EACH x41[k] = v_fma(x40[k], x32[k], x14);
+            vd x42[GROUP]; EACH x42[k] = v_fma(x41[k], x32[k], x15);
+            vd x43[GROUP]; EACH x43[k] = v_fma(x42[k], x32[k], x16);
+            vd x44[GROUP]; EACH x44[k] = v_fma(x43[k], x32[k], x17);
+            vd x45[GROUP]; EACH x45[k] = v_fma(x38[k], x31[k], x44[k]);
+            vd x46[GROUP]; EACH x46[k] = v_fma(x45[k], x31[k], x18);
+            vd x47[GROUP]; EACH x47[k] = v_fma(x46[k], x31[k], v_set(0.16666666666666666));
+            vd x48[GROUP]; EACH x48[k] = x30[k] * x47[k];
+            EACH result[k] = x48[k];
         }
         /* closed form, with exp(t*(q - 1)) taken out of the log */
-        const vm m30 = v_le(v_set(1.25), x28);
-        if (v_any(m30)) {
-            const vd x31 = x25 * x27;
-            const vd x32 = v_exp(x31);
-            const vd x33 = v_set(-1.0) + x32;
-            const vd x34 = -x27;
-            const vd x35 = v_expm1(x34);
-            const vd x36 = x24 * x35;
-            const vd x37 = x33 / x36;
-            const vd x38 = v_log(x37);
-            const vd x39 = v_fma(x22, x38, x27);
-            result = v_select(m30, x39, result);
+        vm m30[GROUP]; EACH m30[k] = v_le(v_set(1.25), x28[k]);
+        if (any_in_group(m30)) {
+            vd x31[GROUP]; EACH x31[k] = x25 * x27[k];
+            vd x32[GROUP]; EACH x32[k] = v_exp(x31[k]);
+            vd x33[GROUP]; EACH x33[k] = v_set(-1.0) + x32[k];
+            vd x34[GROUP]; EACH x34[k] = -x27[k];
+            vd x35[GROUP]; EACH x35[k] = v_expm1(x34[k]);
+            vd x36[GROUP]; EACH x36[k] = x24 * x35[k];
+            vd x37[GROUP]; EACH x37[k] = x33[k] / x36[k];
+            vd x38[GROUP]; EACH x38[k] = v_log(x37[k]);
+            vd x39[GROUP]; EACH x39[k] = v_fma(x22, x38[k], x27[k]);
+            EACH result[k] = v_select(m30[k], x39[k], result[k]);
         }
-        v_store(out + i, n - i, result);
+        store_group(out + i, n - i, result);
     }
 }
 
@@ -859,384 +868,512 @@ KERNEL void po_interval(const double *lower, const double *upper, double **out, 
     }
 }
 
+TABLE(table_37) = {
+    -1.6121292492410324e-10, -6.869780738515179e-11, -2.953675113772189e-11, 0.0, 0.0, 0.0, 0.0,
+    0.0, -1.8906847644234786e-07, -7.67041668406398e-08, -3.125866373600536e-08,
+    -1.2800803799000609e-08, -5.269884610224517e-09, -2.182044153865534e-09, -9.091761397278521e-10,
+    -3.814188946943726e-10};
+
+TABLE(table_38) = {
+    -2.505191373806113e-08, -1.0947733174724928e-08, -4.840740298967239e-09, -2.177028766449559e-09,
+    -9.888436937998452e-10, -4.5611698197523127e-10, -2.1393397183930028e-10,
+    -1.0216598670868071e-10, -2.5779440026768415e-05, -1.0578268800036116e-05,
+    -4.364958700186328e-06, -1.8121504245152217e-06, -7.573687333484556e-07,
+    -3.1885936787225274e-07, -1.353260615831276e-07, -5.7942972422770247e-08};
+
+TABLE(table_39) = {
+    -2.7557319516047245e-06, -1.2475759031043344e-06, -5.739439692618231e-07,
+    -2.687360531964137e-07, -1.2827581009876e-07, -6.251952879910493e-08, -3.115984499550235e-08,
+    -1.590266131697941e-08, -0.002379324888344015, -0.0009906578494479883, -0.0004154328966013975,
+    -0.00017559258130841072, -7.486880693121446e-05, -3.223229561437422e-05, -1.402592933397556e-05,
+    -6.1762905290455216e-06};
+
+TABLE(table_40) = {
+    -0.00019841269841056842, -9.473792185266352e-05, -4.6284248466309816e-05,
+    -2.318363729663731e-05, -1.1928380321964843e-05, -6.314208093942167e-06, -3.44271137758476e-06,
+    -1.9346997179189075e-06, -0.13324219162285328, -0.056575665634136844, -0.024254128552785182,
+    -0.010509932715785092, -0.004609239504306795, -0.002048813073715922, -0.0009245325088988396,
+    -0.0004242917179533931};
+
+TABLE(table_41) = {
+    -0.0083333333333334, -0.004348769566778987, -0.0023481565508769267, -0.001314227620353006,
+    -0.0007631516203592036, -0.00045978994040559736, -0.0002871659856737796,
+    -0.00018561364418444784, -3.7605264322223184, -1.6427441633714202, -0.7276238565970166,
+    -0.3274101079043065, -0.1499951823779821, -0.07013484963618956, -0.033561331272278505,
+    -0.016483314491750563};
+
+TABLE(table_42) = {
+    2.0962957689070267e-09, 9.036850337703451e-10, 3.93558723799216e-10, 1.7332205595584624e-10,
+    7.726919346949292e-11, 3.491020122945574e-11, 1.6002919026118775e-11, 7.451901765053718e-12,
+    2.313842882413613e-06, 9.437340773273704e-07, 3.8684087076956116e-07, 1.59430932466452e-07,
+    6.609711279755104e-08, 2.7580249214529156e-08, 1.1589968396841268e-08, 4.908244202839118e-09};
+
+TABLE(table_43) = {
+    2.7557076624936126e-07, 1.22372269400467e-07, 5.5089390317938e-08, 2.5175227202389032e-08,
+    1.1695354494993452e-08, 5.531168015462675e-09, 2.6669114619370946e-09, 1.3127613321714788e-09,
+    0.00026159049349708464, 0.0001080722899040526, 4.4930235963631486e-05, 1.8808812564889733e-05,
+    7.933799567961916e-06, 3.3746831635622224e-06, 1.4487410359375476e-06, 6.283052627067232e-07};
+
+TABLE(table_44) = {
+    2.4801587616171022e-05, 1.1496772698252714e-05, 5.431946452870246e-06, 2.6206491526958748e-06,
+    1.293344173388074e-06, 6.540312791954597e-07, 3.39388069716729e-07, 1.8092896232696738e-07,
+    0.019121308889722112, 0.008033431915754941, 0.003402973640755384, 0.0014547308450457003,
+    0.0006282282452810377, 0.0002743869792727202, 0.00012136158524127437, 5.443681285779059e-05};
+
+TABLE(table_45) = {
+    0.0013888888888704525, 0.0006889227394274691, 0.0003513748794396631, 0.00018466468624297997,
+    0.0001001719224682657, 5.6149558325443604e-05, 3.253727719731066e-05, 1.9486779536511564e-05,
+    0.7845806163784043, 0.33740413385307455, 0.14676117732343785, 0.06466179000361352,
+    0.028905196144561114, 0.013134217843076463, 0.006079001545685626, 0.002872371180347546};
+
+TABLE(table_46) = {
+    0.04166666666666706, 0.023336926442932934, 0.01362609682059471, 0.008297844727977354,
+    0.005265613823773253, 0.0034749082375626927, 0.0023779311896836366, 0.0016817339031947169,
+    13.825000428172569, 6.16182742140136, 2.794644399255185, 1.2932358001027067, 0.6124783207009223,
+    0.2978803133923697, 0.1493160061831679, 0.0774227426885688};
+
+TABLE(table_47) = {
+    -0.16666666666666666, -0.10363832351432696, -0.06766764161830635, -0.04625686451256753,
+    -0.03296709114581889, -0.024377325031948813, -0.018610324154691358, -0.014601186407259454,
+    -34.95263266064525, -16.012145166595605, -7.507940620235836, -3.6179158184618383,
+    -1.7999421885357574, -0.9290939601180618, -0.5, -0.28171817154095474};
+
+TABLE(table_48) = {
+    0.5, 0.36787944117144233, 0.28383382080915315, 0.22775411870754045, 0.1886447274305459,
+    0.1602695178799634, 0.13895774311601852, 0.12246758942786846, 46.436843547527005,
+    22.217003233233847, 11.011910930353753, 5.696526364103064, 3.0998843770715148,
+    1.7872818803541852, 1.0972640247326626, 0.7182818284590452};
+
 KERNEL void ph_kl(const double **in, double order, double *out, size_t n) {
+    #ifdef HAS_LOOKUP
     const double *values = in[0];
-    for (size_t i = 0; i < n; i += LANES) {
-        const vd theta = v_load(values + i, n - i, NAN);
-        vd result = theta;
-        /* polynomial: the closed form cancels */
-        const vd x21 = v_abs(theta);
-        const vm m22 = v_lt(x21, v_set(1.5));
-        if (v_any(m22)) {
-            const vd x23 = v_fma(v_set(-2.8911352958712187e-15), theta, v_set(4.922058176106185e-14));
-            const vd x24 = theta * theta;
-            const vd x25 = x24 * x24;
-            const vd x26 = v_fma(v_set(-7.644012327894281e-13), theta, v_set(1.1465507902205285e-11));
-            const vd x27 = v_fma(v_set(-1.6059109826131575e-10), theta, v_set(2.087685694018474e-09));
-            const vd x28 = v_fma(x26, x24, x27);
-            const vd x29 = v_fma(x23, x25, x28);
-            const vd x30 = x25 * x25;
-            const vd x31 = v_fma(v_set(-2.5052107599177656e-08), theta, v_set(2.75573181683137e-07));
-            const vd x32 = v_fma(v_set(-2.7557319229297924e-06), theta, v_set(2.480158730763911e-05));
-            const vd x33 = v_fma(x31, x24, x32);
-            const vd x34 = v_fma(v_set(-0.00019841269841250814), theta, v_set(0.0013888888888871857));
-            const vd x35 = v_fma(v_set(-0.008333333333333364), theta, v_set(0.04166666666666685));
-            const vd x36 = v_fma(x34, x24, x35);
-            const vd x37 = v_fma(x33, x25, x36);
-            const vd x38 = v_fma(x29, x30, x37);
-            const vd x39 = v_fma(x38, theta, v_set(-0.16666666666666666));
-            const vd x40 = v_fma(x39, theta, v_set(0.5));
-            const vd x41 = x40 * x24;
-            result = v_select(m22, x41, result);
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd theta[GROUP], result[GROUP];
+        load_group(theta, values + i, n - i);
+        EACH result[k] = theta[k];
+        /* a polynomial for each short interval */
+        vd x5[GROUP]; EACH x5[k] = v_abs(theta[k]);
+        vm m6[GROUP]; EACH m6[k] = v_lt(x5[k], v_set(7.25));
+        if (any_in_group(m6)) {
+            vd x7[GROUP]; EACH x7[k] = v_fma(theta[k], v_set(1.0), v_set(ROUNDER));
+            vd x8[GROUP]; EACH x8[k] = v_lookup(table_37, x7[k]);
+            vd x9[GROUP]; EACH x9[k] = v_fma(x7[k] - ROUNDER, v_set(-1.0), theta[k]);
+            vd x10[GROUP]; EACH x10[k] = x9[k] * x9[k];
+            vd x11[GROUP]; EACH x11[k] = v_lookup(table_38, x7[k]);
+            vd x12[GROUP]; EACH x12[k] = v_fma(x8[k], x10[k], x11[k]);
+            vd x13[GROUP]; EACH x13[k] = v_lookup(table_39, x7[k]);
+            vd x14[GROUP]; EACH x14[k] = v_fma(x12[k], x10[k], x13[k]);
+            vd x15[GROUP]; EACH x15[k] = v_lookup(table_40, x7[k]);
+            vd x16[GROUP]; EACH x16[k] = v_fma(x14[k], x10[k], x15[k]);
+            vd x17[GROUP]; EACH x17[k] = v_lookup(table_41, x7[k]);
+            vd x18[GROUP]; EACH x18[k] = v_fma(x16[k], x10[k], x17[k]);
+            vd x19[GROUP]; EACH x19[k] = v_lookup(table_42, x7[k]);
+            vd x20[GROUP]; EACH x20[k] = v_lookup(table_43, x7[k]);
+            vd x21[GROUP]; EACH x21[k] = v_fma(x19[k], x10[k], x20[k]);
+            vd x22[GROUP]; EACH x22[k] = v_lookup(table_44, x7[k]);
+            vd x23[GROUP]; EACH x23[k] = v_fma(x21[k], x10[k], x22[k]);
+            vd x24[GROUP]; EACH x24[k] = v_lookup(table_45, x7[k]);
+            vd x25[GROUP]; EACH x25[k] = v_fma(x23[k], x10[k], x24[k]);
+            vd x26[GROUP]; EACH x26[k] = v_lookup(table_46, x7[k]);
+            vd x27[GROUP]; EACH x27[k] = v_fma(x25[k], x10[k], x26[k]);
+            vd x28[GROUP]; EACH x28[k] = v_fma(x18[k], x9[k], x27[k]);
+            vd x29[GROUP]; EACH x29[k] = v_lookup(table_47, x7[k]);
+            vd x30[GROUP]; EACH x30[k] = v_fma(x28[k], x9[k], x29[k]);
+            vd x31[GROUP]; EACH x31[k] = v_lookup(table_48, x7[k]);
+            vd x32[GROUP]; EACH x32[k] = v_fma(x30[k], x9[k], x31[k]);
+            vd x33[GROUP]; EACH x33[k] = theta[k] * theta[k];
+            vd x34[GROUP]; EACH x34[k] = x32[k] * x33[k];
+            EACH result[k] = x34[k];
         }
-        /* closed form */
-        const vm m23 = v_le(v_set(1.5), x21);
-        if (v_any(m23)) {
-            const vm m24 = v_eq(theta, v_set(-INFINITY));
-            const vd x25 = v_set(-1.0) + theta;
-            const vd x26 = -theta;
-            const vd x27 = v_exp(x26);
-            const vd x28 = x25 + x27;
-            const vd x29 = v_select(m24, v_set(INFINITY), x28);
-            result = v_select(m23, x29, result);
+        /* closed form, its leading terms taken out */
+        vm m7[GROUP]; EACH m7[k] = v_le(v_set(7.25), x5[k]);
+        if (any_in_group(m7)) {
+            vm m8[GROUP]; EACH m8[k] = v_eq(theta[k], v_set(-INFINITY));
+            vd x9[GROUP]; EACH x9[k] = v_set(-1.0) + theta[k];
+            vd x10[GROUP]; EACH x10[k] = -theta[k];
+            vd x11[GROUP]; EACH x11[k] = v_exp(x10[k]);
+            vd x12[GROUP]; EACH x12[k] = x9[k] + x11[k];
+            vd x13[GROUP]; EACH x13[k] = v_select(m8[k], v_set(INFINITY), x12[k]);
+            EACH result[k] = v_select(m7[k], x13[k], result[k]);
         }
-        v_store(out + i, n - i, result);
+        store_group(out + i, n - i, result);
     }
+    #else
+    const double *values = in[0];
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd theta[GROUP], result[GROUP];
+        load_group(theta, values + i, n - i);
+        EACH result[k] = theta[k];
+        /* polynomial: the closed form cancels */
+        vd x21[GROUP]; EACH x21[k] = v_abs(theta[k]);
+        vm m22[GROUP]; EACH m22[k] = v_lt(x21[k], v_set(1.5));
+        if (any_in_group(m22)) {
+            vd x23[GROUP]; EACH x23[k] = theta[k] * theta[k];
+            vd x24[GROUP]; EACH x24[k] = v_fma(v_set(-2.8911352958712187e-15), x23[k], v_set(-7.644012327894281e-13));
+            vd x25[GROUP]; EACH x25[k] = v_fma(x24[k], x23[k], v_set(-1.6059109826131575e-10));
+            vd x26[GROUP]; EACH x26[k] = v_fma(x25[k], x23[k], v_set(-2.5052107599177656e-08));
+            vd x27[GROUP]; EACH x27[k] = v_fma(x26[k], x23[k], v_set(-2.7557319229297924e-06));
+            vd x28[GROUP]; EACH x28[k] = v_fma(x27[k], x23[k], v_set(-0.00019841269841250814));
+            vd x29[GROUP]; EACH x29[k] = v_fma(x28[k], x23[k], v_set(-0.008333333333333364));
+            vd x30[GROUP]; EACH x30[k] = v_fma(v_set(4.922058176106185e-14), x23[k], v_set(1.1465507902205285e-11));
+            vd x31[GROUP]; EACH x31[k] = v_fma(x30[k], x23[k], v_set(2.087685694018474e-09));
+            vd x32[GROUP]; EACH x32[k] = v_fma(x31[k], x23[k], v_set(2.75573181683137e-07));
+            vd x33[GROUP]; EACH x33[k] = v_fma(x32[k], x23[k], v_set(2.480158730763911e-05));
+            vd x34[GROUP]; EACH x34[k] = v_fma(x33[k], x23[k], v_set(0.0013888888888871857));
+            vd x35[GROUP]; EACH x35[k] = v_fma(x34[k], x23[k], v_set(0.04166666666666685));
+            vd x36[GROUP]; EACH x36[k] = v_fma(x29[k], theta[k], x35[k]);
+            vd x37[GROUP]; EACH x37[k] = v_fma(x36[k], theta[k], v_set(-0.16666666666666666));
+            vd x38[GROUP]; EACH x38[k] = v_fma(x37[k], theta[k], v_set(0.5));
+            vd x39[GROUP]; EACH x39[k] = x38[k] * x23[k];
+            EACH result[k] = x39[k];
+        }
+        /* closed form, its leading terms taken out */
+        vm m23[GROUP]; EACH m23[k] = v_le(v_set(1.5), x21[k]);
+        if (any_in_group(m23)) {
+            vm m24[GROUP]; EACH m24[k] = v_eq(theta[k], v_set(-INFINITY));
+            vd x25[GROUP]; EACH x25[k] = v_set(-1.0) + theta[k];
+            vd x26[GROUP]; EACH x26[k] = -theta[k];
+            vd x27[GROUP]; EACH x27[k] = v_exp(x26[k]);
+            vd x28[GROUP]; EACH x28[k] = x25[k] + x27[k];
+            vd x29[GROUP]; EACH x29[k] = v_select(m24[k], v_set(INFINITY), x28[k]);
+            EACH result[k] = v_select(m23[k], x29[k], result[k]);
+        }
+        store_group(out + i, n - i, result);
+    }
+    #endif
 }
 
-static const double table_34[] = {
-    5.001724590264096e-10, 0.0, -1.3665449725579797e-07, 0.0, 6.950911141001529e-06, 0.0,
-    -0.00014648802843247289, 0.0, 0.0016104497354497355, 0.0, -0.010063932980599648, 0.0,
-    0.03611111111111111, 0.0, -0.06944444444444445, 0.0, 0.05555555555555555};
-
-static const double table_35[] = {
+TABLE(table_49) = {
     0.0, 3.6012417049901486e-08, 0.0, -3.135658265939545e-06, 0.0, 8.755048736666383e-05, 0.0,
     -0.0011565320572673513, 0.0, 0.008257469654528478, 0.0, -0.03284313725490196, 0.0,
     0.06862745098039216, 0.0, -0.058823529411764705};
 
-static const double table_36[] = {
-    -5.553567455487512e-09, 0.0, 1.2022079098747005e-06, 0.0, -4.849735888147346e-05, 0.0,
-    0.0007982494212962963, 0.0, -0.006637524801587301, 0.0, 0.029600694444444443, 0.0,
-    -0.06770833333333333, 0.0, 0.0625};
-
-static const double table_37[] = {
+TABLE(table_50) = {
     0.0, -3.5542831715120076e-07, 0.0, 2.4225388808722142e-05, 0.0, -0.0005238646384479718, 0.0,
     0.0052028218694885366, 0.0, -0.02638888888888889, 0.0, 0.06666666666666667, 0.0,
     -0.06666666666666667};
 
-static const double table_38[] = {
+TABLE(table_51) = {
+    0.0, 3.5079375357153136e-06, 0.0, -0.00018033085741419076, 0.0, 0.002882071632071632, 0.0,
+    -0.020085470085470087, 0.0, 0.0641025641025641, 0.0, -0.07692307692307693};
+
+TABLE(table_52) = {
+    0.0, -3.462201378868046e-05, 0.0, 0.0012746512746512747, 0.0, -0.014015151515151515, 0.0,
+    0.06060606060606061, 0.0, -0.09090909090909091};
+
+TABLE(table_53) = {
+    0.0, 0.00034171075837742505, 0.0, -0.008333333333333333, 0.0, 0.05555555555555555, 0.0,
+    -0.1111111111111111};
+
+TABLE(table_54) = {
+    0.0, -0.003373015873015873, 0.0, 0.047619047619047616, 0.0, -0.14285714285714285};
+
+TABLE(table_55) = {
+    0.0, 0.03333333333333333, 0.0, -0.2};
+
+TABLE(table_56) = {
+    5.001724590264096e-10, 0.0, -1.3665449725579797e-07, 0.0, 6.950911141001529e-06, 0.0,
+    -0.00014648802843247289, 0.0, 0.0016104497354497355, 0.0, -0.010063932980599648, 0.0,
+    0.03611111111111111, 0.0, -0.06944444444444445, 0.0, 0.05555555555555555};
+
+TABLE(table_57) = {
+    -5.553567455487512e-09, 0.0, 1.2022079098747005e-06, 0.0, -4.849735888147346e-05, 0.0,
+    0.0007982494212962963, 0.0, -0.006637524801587301, 0.0, 0.029600694444444443, 0.0,
+    -0.06770833333333333, 0.0, 0.0625};
+
+TABLE(table_58) = {
     6.264174170920203e-08, 0.0, -1.0412282547699214e-05, 0.0, 0.0003217317019400353, 0.0,
     -0.003951719576719577, 0.0, 0.023214285714285715, 0.0, -0.06547619047619048, 0.0,
     0.07142857142857142};
 
-static const double table_39[] = {
-    0.0, 3.5079375357153136e-06, 0.0, -0.00018033085741419076, 0.0, 0.002882071632071632, 0.0,
-    -0.020085470085470087, 0.0, 0.0641025641025641, 0.0, -0.07692307692307693};
-
-static const double table_40[] = {
+TABLE(table_59) = {
     -7.212919539308428e-07, 0.0, 8.832120811287478e-05, 0.0, -0.0019910163139329807, 0.0,
     0.017013888888888887, 0.0, -0.0625, 0.0, 0.08333333333333333};
 
-static const double table_41[] = {
-    0.0, -3.462201378868046e-05, 0.0, 0.0012746512746512747, 0.0, -0.014015151515151515, 0.0,
-    0.06060606060606061, 0.0, -0.09090909090909091};
-
-static const double table_42[] = {
+TABLE(table_60) = {
     8.542768959435627e-06, 0.0, -0.0007275132275132275, 0.0, 0.011111111111111112, 0.0,
     -0.058333333333333334, 0.0, 0.1};
 
-static const double table_43[] = {
-    0.0, 0.00034171075837742505, 0.0, -0.008333333333333333, 0.0, 0.05555555555555555, 0.0,
-    -0.1111111111111111};
-
-static const double table_44[] = {
+TABLE(table_61) = {
     -0.00010540674603174604, 0.0, 0.005729166666666666, 0.0, -0.052083333333333336, 0.0, 0.125};
 
-static const double table_45[] = {
-    0.0, -0.003373015873015873, 0.0, 0.047619047619047616, 0.0, -0.14285714285714285};
-
-static const double table_46[] = {
+TABLE(table_62) = {
     0.001388888888888889, 0.0, -0.041666666666666664, 0.0, 0.16666666666666666};
 
-static const double table_47[] = {
-    0.0, 0.03333333333333333, 0.0, -0.2};
-
-static const double table_48[] = {
+TABLE(table_63) = {
     -0.020833333333333332, 0.0, 0.25};
 
-static const double table_49[] = {
+TABLE(table_64) = {
     0.0, -0.3333333333333333};
 
 KERNEL void ph_renyi_0(const double **in, double order, double *out, size_t n) {
     const double *values = in[0];
     const vd x3 = v_set(order) + v_set(-0.5);
-    const vd x4 = v_horner(table_34, 17, x3);
-    const vd x5 = v_horner(table_35, 16, x3);
-    const vd x6 = v_horner(table_36, 15, x3);
-    const vd x7 = v_horner(table_37, 14, x3);
-    const vd x8 = v_horner(table_38, 13, x3);
-    const vd x9 = v_horner(table_39, 12, x3);
-    const vd x10 = v_horner(table_40, 11, x3);
-    const vd x11 = v_horner(table_41, 10, x3);
-    const vd x12 = v_horner(table_42, 9, x3);
-    const vd x13 = v_horner(table_43, 8, x3);
-    const vd x14 = v_horner(table_44, 7, x3);
-    const vd x15 = v_horner(table_45, 6, x3);
-    const vd x16 = v_horner(table_46, 5, x3);
-    const vd x17 = v_horner(table_47, 4, x3);
-    const vd x18 = v_horner(table_48, 3, x3);
-    const vd x19 = v_horner(table_49, 2, x3);
+    const vd x4 = v_horner(table_49, 16, x3);
+    const vd x5 = v_horner(table_50, 14, x3);
+    const vd x6 = v_horner(table_51, 12, x3);
+    const vd x7 = v_horner(table_52, 10, x3);
+    const vd x8 = v_horner(table_53, 8, x3);
+    const vd x9 = v_horner(table_54, 6, x3);
+    const vd x10 = v_horner(table_55, 4, x3);
+    const vd x11 = v_horner(table_56, 17, x3);
+    const vd x12 = v_horner(table_57, 15, x3);
+    const vd x13 = v_horner(table_58, 13, x3);
+    const vd x14 = v_horner(table_59, 11, x3);
+    const vd x15 = v_horner(table_60, 9, x3);
+    const vd x16 = v_horner(table_61, 7, x3);
+    const vd x17 = v_horner(table_62, 5, x3);
+    const vd x18 = v_horner(table_63, 3, x3);
+    const vd x19 = v_horner(table_64, 2, x3);
     const vd x23 = v_set(-1.0) + v_set(order);
     const vd x24 = v_set(1.0) / x23;
     const vd x25 = -x24;
     const vd x26 = v_set(order) / x23;
     const vd x28 = -v_set(order);
     const vd x29 = v_set(1.0) + x28;
-    for (size_t i = 0; i < n; i += LANES) {
-        const vd theta = v_load(values + i, n - i, NAN);
-        vd result = theta;
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd theta[GROUP], result[GROUP];
+        load_group(theta, values + i, n - i);
+        EACH result[k] = theta[k];
         /* Taylor series: the closed form cancels */
-        const vd x31 = v_abs(theta);
-        const vm m32 = v_lt(x31, v_set(0.5));
-        if (v_any(m32)) {
-            const vd x33 = v_set(order) * theta;
-            const vd x34 = x33 * theta;
-            const vd x35 = theta * theta;
-            const vd x36 = v_fma(x5, theta, x6);
-            const vd x37 = v_fma(x4, x35, x36);
-            const vd x38 = x35 * x35;
-            const vd x39 = v_fma(x7, theta, x8);
-            const vd x40 = v_fma(x9, theta, x10);
-            const vd x41 = v_fma(x39, x35, x40);
-            const vd x42 = v_fma(x37, x38, x41);
-            const vd x43 = x38 * x38;
-            const vd x44 = v_fma(x11, theta, x12);
-            const vd x45 = v_fma(x13, theta, x14);
-            const vd x46 = v_fma(x44, x35, x45);
-            const vd x47 = v_fma(x15, theta, x16);
-            const vd x48 = v_fma(x17, theta, x18);
-            const vd x49 = v_fma(x47, x35, x48);
-            const vd x50 = v_fma(x46, x38, x49);
-            const vd x51 = v_fma(x42, x43, x50);
-            const vd x52 = v_fma(x51, theta, x19);
-            const vd x53 = v_fma(x52, theta, v_set(0.5));
-            const vd x54 = x34 * x53;
-            result = v_select(m32, x54, result);
+        vd x31[GROUP]; EACH x31[k] = v_abs(theta[k]);
+        vm m32[GROUP]; EACH m32[k] = v_lt(x31[k], v_set(0.5));
+        if (any_in_group(m32)) {
+            vd x33[GROUP]; EACH x33[k] = v_set(order) * theta[k];
+            vd x34[GROUP]; EACH x34[k] = x33[k] * theta[k];
+            vd x35[GROUP]; EACH x35[k] = theta[k] * theta[k];
+            vd x36[GROUP]; EACH x36[k] = v_fma(x4, x35[k], x5);
+            vd x37[GROUP]; EACH x37[k] = v_fma(x36[k], x35[k], x6);
+            vd x38[GROUP]; EACH x38[k] = v_fma(x37[k], x35[k], x7);
+            vd x39[GROUP]; EACH x39[k] = v_fma(x38[k], x35[k], x8);
+            vd x40[GROUP]; EACH x40[k] = v_fma(x39[k], x35[k], x9);
+            vd x41[GROUP]; EACH x41[k] = v_fma(x40[k], x35[k], x10);
+            vd x42[GROUP]; EACH x42[k] = v_fma(x11, x35[k], x12);
+            vd x43[GROUP]; EACH x43[k] = v_fma(x42[k], x35[k], x13);
+            vd x44[GROUP]; EACH x44[k] = v_fma(x43[k], x35[k], x14);
+            vd x45[GROUP]; EACH x45[k] = v_fma(x44[k], x35[k], x15);
+            vd x46[GROUP]; EACH x46[k] = v_fma(x45[k], x35[k], x16);
+            vd x47[GROUP]; EACH x47[k] = v_fma(x46[k], x35[k], x17);
+            vd x48[GROUP]; EACH x48[k] = v_fma(x47[k], x35[k], x18);
+            vd x49[GROUP]; EACH x49[k] = v_fma(x41[k], theta[k], x48[k]);
+            vd x50[GROUP]; EACH x50[k] = v_fma(x49[k], theta[k], x19);
+            vd x51[GROUP]; EACH x51[k] = v_fma(x50[k], theta[k], v_set(0.5));
+            vd x52[GROUP]; EACH x52[k] = x34[k] * x51[k];
+            EACH result[k] = x52[k];
         }
         /* closed form, with exp(q*t) taken out of the log1p */
-        const vm m33 = v_le(v_set(0.5), x31);
-        const vm m34 = v_lt(x31, v_set(512.0));
-        const vm m35 = m33 & m34;
-        if (v_any(m35)) {
-            const vd x36 = v_expm1(theta);
-            const vd x37 = v_set(order) * x36;
-            const vd x38 = v_log1p(x37);
-            const vd x39 = x26 * theta;
-            const vd x40 = v_fma(x25, x38, x39);
-            result = v_select(m35, x40, result);
+        vm m33[GROUP]; EACH m33[k] = v_le(v_set(0.5), x31[k]);
+        vm m34[GROUP]; EACH m34[k] = v_lt(x31[k], v_set(512.0));
+        vm m35[GROUP]; EACH m35[k] = m33[k] & m34[k];
+        if (any_in_group(m35)) {
+            vd x36[GROUP]; EACH x36[k] = v_expm1(theta[k]);
+            vd x37[GROUP]; EACH x37[k] = v_set(order) * x36[k];
+            vd x38[GROUP]; EACH x38[k] = v_log1p(x37[k]);
+            vd x39[GROUP]; EACH x39[k] = x26 * theta[k];
+            vd x40[GROUP]; EACH x40[k] = v_fma(x25, x38[k], x39[k]);
+            EACH result[k] = v_select(m35[k], x40[k], result[k]);
         }
         /* closed form, with exp(q*t) taken out of the log1p */
-        const vm m36 = v_le(v_set(512.0), x31);
-        const vm m37 = v_lt(theta, v_set(0.0));
-        const vm m38 = m36 & m37;
-        if (v_any(m38)) {
-            const vd x39 = v_exp(theta);
-            const vd x40 = v_fma(v_set(order), x39, x28);
-            const vd x41 = v_log1p(x40);
-            const vd x42 = x26 * theta;
-            const vd x43 = v_fma(x25, x41, x42);
-            result = v_select(m38, x43, result);
+        vm m36[GROUP]; EACH m36[k] = v_le(v_set(512.0), x31[k]);
+        vm m37[GROUP]; EACH m37[k] = v_lt(theta[k], v_set(0.0));
+        vm m38[GROUP]; EACH m38[k] = m36[k] & m37[k];
+        if (any_in_group(m38)) {
+            vd x39[GROUP]; EACH x39[k] = v_exp(theta[k]);
+            vd x40[GROUP]; EACH x40[k] = v_fma(v_set(order), x39[k], x28);
+            vd x41[GROUP]; EACH x41[k] = v_log1p(x40[k]);
+            vd x42[GROUP]; EACH x42[k] = x26 * theta[k];
+            vd x43[GROUP]; EACH x43[k] = v_fma(x25, x41[k], x42[k]);
+            EACH result[k] = v_select(m38[k], x43[k], result[k]);
         }
         /* closed form, with exp(t*(q - 1)) taken out of the log */
-        const vm m39 = v_le(v_set(0.0), theta);
-        const vm m40 = m36 & m39;
-        if (v_any(m40)) {
-            const vd x41 = -theta;
-            const vd x42 = v_exp(x41);
-            const vd x43 = v_fma(x29, x42, v_set(order));
-            const vd x44 = v_log(x43);
-            const vd x45 = v_fma(x25, x44, theta);
-            result = v_select(m40, x45, result);
+        vm m39[GROUP]; EACH m39[k] = v_le(v_set(0.0), theta[k]);
+        vm m40[GROUP]; EACH m40[k] = m36[k] & m39[k];
+        if (any_in_group(m40)) {
+            vd x41[GROUP]; EACH x41[k] = -theta[k];
+            vd x42[GROUP]; EACH x42[k] = v_exp(x41[k]);
+            vd x43[GROUP]; EACH x43[k] = v_fma(x29, x42[k], v_set(order));
+            vd x44[GROUP]; EACH x44[k] = v_log(x43[k]);
+            vd x45[GROUP]; EACH x45[k] = v_fma(x25, x44[k], theta[k]);
+            EACH result[k] = v_select(m40[k], x45[k], result[k]);
         }
-        v_store(out + i, n - i, result);
+        store_group(out + i, n - i, result);
     }
 }
 
 KERNEL void ph_renyi_1(const double **in, double order, double *out, size_t n) {
     const double *values = in[0];
     const vd x3 = v_set(order) + v_set(-0.5);
-    const vd x4 = v_horner(table_34, 17, x3);
-    const vd x5 = v_horner(table_35, 16, x3);
-    const vd x6 = v_horner(table_36, 15, x3);
-    const vd x7 = v_horner(table_37, 14, x3);
-    const vd x8 = v_horner(table_38, 13, x3);
-    const vd x9 = v_horner(table_39, 12, x3);
-    const vd x10 = v_horner(table_40, 11, x3);
-    const vd x11 = v_horner(table_41, 10, x3);
-    const vd x12 = v_horner(table_42, 9, x3);
-    const vd x13 = v_horner(table_43, 8, x3);
-    const vd x14 = v_horner(table_44, 7, x3);
-    const vd x15 = v_horner(table_45, 6, x3);
-    const vd x16 = v_horner(table_46, 5, x3);
-    const vd x17 = v_horner(table_47, 4, x3);
-    const vd x18 = v_horner(table_48, 3, x3);
-    const vd x19 = v_horner(table_49, 2, x3);
+    const vd x4 = v_horner(table_49, 16, x3);
+    const vd x5 = v_horner(table_50, 14, x3);
+    const vd x6 = v_horner(table_51, 12, x3);
+    const vd x7 = v_horner(table_52, 10, x3);
+    const vd x8 = v_horner(table_53, 8, x3);
+    const vd x9 = v_horner(table_54, 6, x3);
+    const vd x10 = v_horner(table_55, 4, x3);
+    const vd x11 = v_horner(table_56, 17, x3);
+    const vd x12 = v_horner(table_57, 15, x3);
+    const vd x13 = v_horner(table_58, 13, x3);
+    const vd x14 = v_horner(table_59, 11, x3);
+    const vd x15 = v_horner(table_60, 9, x3);
+    const vd x16 = v_horner(table_61, 7, x3);
+    const vd x17 = v_horner(table_62, 5, x3);
+    const vd x18 = v_horner(table_63, 3, x3);
+    const vd x19 = v_horner(table_64, 2, x3);
     const vd x23 = v_set(-1.0) + v_set(order);
     const vd x24 = v_set(1.0) / x23;
     const vd x25 = -x24;
     const vd x26 = -v_set(order);
     const vd x27 = v_set(1.0) + x26;
     const vd x29 = v_set(order) / x23;
-    for (size_t i = 0; i < n; i += LANES) {
-        const vd theta = v_load(values + i, n - i, NAN);
-        vd result = theta;
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd theta[GROUP], result[GROUP];
+        load_group(theta, values + i, n - i);
+        EACH result[k] = theta[k];
         /* Taylor series: the closed form cancels */
-        const vd x31 = v_abs(theta);
-        const vm m32 = v_lt(x31, v_set(0.5));
-        if (v_any(m32)) {
-            const vd x33 = v_set(order) * theta;
-            const vd x34 = x33 * theta;
-            const vd x35 = theta * theta;
-            const vd x36 = v_fma(x5, theta, x6);
-            const vd x37 = v_fma(x4, x35, x36);
-            const vd x38 = x35 * x35;
-            const vd x39 = v_fma(x7, theta, x8);
-            const vd x40 = v_fma(x9, theta, x10);
-            const vd x41 = v_fma(x39, x35, x40);
-            const vd x42 = v_fma(x37, x38, x41);
-            const vd x43 = x38 * x38;
-            const vd x44 = v_fma(x11, theta, x12);
-            const vd x45 = v_fma(x13, theta, x14);
-            const vd x46 = v_fma(x44, x35, x45);
-            const vd x47 = v_fma(x15, theta, x16);
-            const vd x48 = v_fma(x17, theta, x18);
-            const vd x49 = v_fma(x47, x35, x48);
-            const vd x50 = v_fma(x46, x38, x49);
-            const vd x51 = v_fma(x42, x43, x50);
-            const vd x52 = v_fma(x51, theta, x19);
-            const vd x53 = v_fma(x52, theta, v_set(0.5));
-            const vd x54 = x34 * x53;
-            result = v_select(m32, x54, result);
+        vd x31[GROUP]; EACH x31[k] = v_abs(theta[k]);
+        vm m32[GROUP]; EACH m32[k] = v_lt(x31[k], v_set(0.5));
+        if (any_in_group(m32)) {
+            vd x33[GROUP]; EACH x33[k] = v_set(order) * theta[k];
+            vd x34[GROUP]; EACH x34[k] = x33[k] * theta[k];
+            vd x35[GROUP]; EACH x35[k] = theta[k] * theta[k];
+            vd x36[GROUP]; EACH x36[k] = v_fma(x4, x35[k], x5);
+            vd x37[GROUP]; EACH x37[k] = v_fma(x36[k], x35[k], x6);
+            vd x38[GROUP]; EACH x38[k] = v_fma(x37[k], x35[k], x7);
+            vd x39[GROUP]; EACH x39[k] = v_fma(x38[k], x35[k], x8);
+            vd x40[GROUP]; EACH x40[k] = v_fma(x39[k], x35[k], x9);
+            vd x41[GROUP]; EACH x41[k] = v_fma(x40[k], x35[k], x10);
+            vd x42[GROUP]; EACH x42[k] = v_fma(x11, x35[k], x12);
+            vd x43[GROUP]; EACH x43[k] = v_fma(x42[k], x35[k], x13);
+            vd x44[GROUP]; EACH x44[k] = v_fma(x43[k], x35[k], x14);
+            vd x45[GROUP]; EACH x45[k] = v_fma(x44[k], x35[k], x15);
+            vd x46[GROUP]; EACH x46[k] = v_fma(x45[k], x35[k], x16);
+            vd x47[GROUP]; EACH x47[k] = v_fma(x46[k], x35[k], x17);
+            vd x48[GROUP]; EACH x48[k] = v_fma(x47[k], x35[k], x18);
+            vd x49[GROUP]; EACH x49[k] = v_fma(x41[k], theta[k], x48[k]);
+            vd x50[GROUP]; EACH x50[k] = v_fma(x49[k], theta[k], x19);
+            vd x51[GROUP]; EACH x51[k] = v_fma(x50[k], theta[k], v_set(0.5));
+            vd x52[GROUP]; EACH x52[k] = x34[k] * x51[k];
+            EACH result[k] = x52[k];
         }
         /* closed form, with exp(t*(q - 1)) taken out of the log1p */
-        const vm m33 = v_le(v_set(0.5), x31);
-        const vm m34 = v_lt(x31, v_set(512.0));
-        const vm m35 = m33 & m34;
-        if (v_any(m35)) {
-            const vd x36 = -theta;
-            const vd x37 = v_expm1(x36);
-            const vd x38 = x27 * x37;
-            const vd x39 = v_log1p(x38);
-            const vd x40 = v_fma(x25, x39, theta);
-            result = v_select(m35, x40, result);
+        vm m33[GROUP]; EACH m33[k] = v_le(v_set(0.5), x31[k]);
+        vm m34[GROUP]; EACH m34[k] = v_lt(x31[k], v_set(512.0));
+        vm m35[GROUP]; EACH m35[k] = m33[k] & m34[k];
+        if (any_in_group(m35)) {
+            vd x36[GROUP]; EACH x36[k] = -theta[k];
+            vd x37[GROUP]; EACH x37[k] = v_expm1(x36[k]);
+            vd x38[GROUP]; EACH x38[k] = x27 * x37[k];
+            vd x39[GROUP]; EACH x39[k] = v_log1p(x38[k]);
+            vd x40[GROUP]; EACH x40[k] = v_fma(x25, x39[k], theta[k]);
+            EACH result[k] = v_select(m35[k], x40[k], result[k]);
         }
         /* closed form, with exp(q*t) taken out of the log */
-        const vm m36 = v_le(v_set(512.0), x31);
-        const vm m37 = v_lt(theta, v_set(0.0));
-        const vm m38 = m36 & m37;
-        if (v_any(m38)) {
-            const vd x39 = v_exp(theta);
-            const vd x40 = v_fma(v_set(order), x39, x27);
-            const vd x41 = v_log(x40);
-            const vd x42 = x29 * theta;
-            const vd x43 = v_fma(x25, x41, x42);
-            result = v_select(m38, x43, result);
+        vm m36[GROUP]; EACH m36[k] = v_le(v_set(512.0), x31[k]);
+        vm m37[GROUP]; EACH m37[k] = v_lt(theta[k], v_set(0.0));
+        vm m38[GROUP]; EACH m38[k] = m36[k] & m37[k];
+        if (any_in_group(m38)) {
+            vd x39[GROUP]; EACH x39[k] = v_exp(theta[k]);
+            vd x40[GROUP]; EACH x40[k] = v_fma(v_set(order), x39[k], x27);
+            vd x41[GROUP]; EACH x41[k] = v_log(x40[k]);
+            vd x42[GROUP]; EACH x42[k] = x29 * theta[k];
+            vd x43[GROUP]; EACH x43[k] = v_fma(x25, x41[k], x42[k]);
+            EACH result[k] = v_select(m38[k], x43[k], result[k]);
         }
         /* closed form, with exp(t*(q - 1)) taken out of the log1p */
-        const vm m39 = v_le(v_set(0.0), theta);
-        const vm m40 = m36 & m39;
-        if (v_any(m40)) {
-            const vd x41 = -theta;
-            const vd x42 = v_exp(x41);
-            const vd x43 = v_fma(x27, x42, x23);
-            const vd x44 = v_log1p(x43);
-            const vd x45 = v_fma(x25, x44, theta);
-            result = v_select(m40, x45, result);
+        vm m39[GROUP]; EACH m39[k] = v_le(v_set(0.0), theta[k]);
+        vm m40[GROUP]; EACH m40[k] = m36[k] & m39[k];
+        if (any_in_group(m40)) {
+            vd x41[GROUP]; EACH x41[k] = -theta[k];
+            vd x42[GROUP]; EACH x42[k] = v_exp(x41[k]);
+            vd x43[GROUP]; EACH x43[k] = v_fma(x27, x42[k], x23);
+            vd x44[GROUP]; EACH x44[k] = v_log1p(x43[k]);
+            vd x45[GROUP]; EACH x45[k] = v_fma(x25, x44[k], theta[k]);
+            EACH result[k] = v_select(m40[k], x45[k], result[k]);
         }
-        v_store(out + i, n - i, result);
+        store_group(out + i, n - i, result);
     }
 }
 
-static const double table_50[] = {
+TABLE(table_65) = {
     -0.05263157894736842, 0.4473684210526316, -1.719298245614035, 3.9473684210526314,
     -6.02624269005848, 6.44250730994152, -4.947042954608744, 2.7534365427457534, -1.107094486795693,
     0.31673226033834584, -0.06265714044862436, 0.00818126593665702, -0.0006551420524150744,
     2.8566472909481036e-05, -5.52191312385345e-07, 3.1783775811814657e-09, -2.1549737648205952e-12,
     8.22063524662433e-18};
 
-static const double table_51[] = {
+TABLE(table_66) = {
+    -0.058823529411764705, 0.4411764705882353, -1.4754901960784315, 2.8995098039215685,
+    -3.7129901960784313, 3.2474264705882354, -1.9767302754435108, 0.8373818277310925,
+    -0.24278599634298165, 0.04650343818082789, -0.005536172960345754, 0.00036982714487310075,
+    -1.159212639612091e-05, 1.2047126947774706e-07, -1.8424603970627936e-10, 2.8114572543455206e-15};
+
+TABLE(table_67) = {
+    -0.06666666666666667, 0.43333333333333335, -1.2333333333333334, 2.0166666666666666,
+    -2.088888888888889, 1.425, -0.6447971781305115, 0.19012345679012346, -0.03492779982363316,
+    0.0036775242504409173, -0.0001907217011383678, 3.6200296616963284e-06, -1.2527583625467223e-08,
+    7.647163731819816e-13};
+
+TABLE(table_68) = {
+    -0.07692307692307693, 0.4230769230769231, -0.9935897435897436, 1.2980769230769231,
+    -1.0297008547008546, 0.5077991452991453, -0.15304741554741555, 0.026582214082214083,
+    -0.002356829127662461, 8.337148962148962e-05, -6.574572546794769e-07, 1.6059043836821613e-10};
+
+TABLE(table_69) = {
+    -0.09090909090909091, 0.4090909090909091, -0.7575757575757576, 0.7424242424242424,
+    -0.41174242424242424, 0.1278409090909091, -0.020505651755651756, 0.0014024170274170274,
+    -2.5603254769921436e-05, 2.505210838544172e-08};
+
+TABLE(table_70) = {
+    -0.1111111111111111, 0.3888888888888889, -0.5277777777777778, 0.3472222222222222, -0.1125,
+    0.01597222222222222, -0.0006999559082892416, 2.7557319223985893e-06};
+
+TABLE(table_71) = {
+    -0.14285714285714285, 0.35714285714285715, -0.30952380952380953, 0.10714285714285714,
+    -0.012301587301587301, 0.0001984126984126984};
+
+TABLE(table_72) = {
+    -0.2, 0.3, -0.11666666666666667, 0.008333333333333333};
+
+TABLE(table_73) = {
     0.05555555555555555, -0.4444444444444444, 1.5972222222222223, -3.4027777777777777,
     4.7756944444444445, -4.6402777777777775, 3.192540233686067, -1.5633956128747795,
     0.540083912037037, -0.128573082010582, 0.02023762655490086, -0.0019686667017396182,
     0.00010594979757478379, -2.6027994812441462e-06, 2.0109252586242226e-08,
     -2.0472094573725967e-11, 1.5619206968586225e-16};
 
-static const double table_52[] = {
-    -0.058823529411764705, 0.4411764705882353, -1.4754901960784315, 2.8995098039215685,
-    -3.7129901960784313, 3.2474264705882354, -1.9767302754435108, 0.8373818277310925,
-    -0.24278599634298165, 0.04650343818082789, -0.005536172960345754, 0.00036982714487310075,
-    -1.159212639612091e-05, 1.2047126947774706e-07, -1.8424603970627936e-10, 2.8114572543455206e-15};
-
-static const double table_53[] = {
+TABLE(table_74) = {
     0.0625, -0.4375, 1.3541666666666667, -2.4375, 2.8225694444444445, -2.1961805555555554,
     1.1642609126984127, -0.4174603174603175, 0.09845992476851852, -0.014476996527777777,
     0.0012088268598685265, -4.858543270001603e-05, 6.811044834978367e-07, -1.5660435427300506e-09,
     4.779477332387385e-14};
 
-static const double table_54[] = {
-    -0.06666666666666667, 0.43333333333333335, -1.2333333333333334, 2.0166666666666666,
-    -2.088888888888889, 1.425, -0.6447971781305115, 0.19012345679012346, -0.03492779982363316,
-    0.0036775242504409173, -0.0001907217011383678, 3.6200296616963284e-06, -1.2527583625467223e-08,
-    7.647163731819816e-13};
-
-static const double table_55[] = {
+TABLE(table_75) = {
     0.07142857142857142, -0.42857142857142855, 1.1130952380952381, -1.6369047619047619,
     1.4964285714285714, -0.8785714285714286, 0.3304232804232804, -0.07698412698412699,
     0.010335372574955908, -0.000697200176366843, 1.8006202902036234e-05, -9.394540644540644e-08,
     1.1470745597729725e-11};
 
-static const double table_56[] = {
-    -0.07692307692307693, 0.4230769230769231, -0.9935897435897436, 1.2980769230769231,
-    -1.0297008547008546, 0.5077991452991453, -0.15304741554741555, 0.026582214082214083,
-    -0.002356829127662461, 8.337148962148962e-05, -6.574572546794769e-07, 1.6059043836821613e-10};
-
-static const double table_57[] = {
+TABLE(table_76) = {
     0.08333333333333333, -0.4166666666666667, 0.875, -1.0, 0.6732638888888889, -0.26979166666666665,
     0.061811067019400354, -0.007302689594356261, 0.0003570050705467372, -4.2713844797178134e-06,
     2.08767569878681e-09};
 
-static const double table_58[] = {
-    -0.09090909090909091, 0.4090909090909091, -0.7575757575757576, 0.7424242424242424,
-    -0.41174242424242424, 0.1278409090909091, -0.020505651755651756, 0.0014024170274170274,
-    -2.5603254769921436e-05, 2.505210838544172e-08};
-
-static const double table_59[] = {
+TABLE(table_77) = {
     0.1, -0.4, 0.6416666666666667, -0.525, 0.2298611111111111, -0.05138888888888889,
     0.005001653439153439, -0.00014054232804232804, 2.755731922398589e-07};
 
-static const double table_60[] = {
-    -0.1111111111111111, 0.3888888888888889, -0.5277777777777778, 0.3472222222222222, -0.1125,
-    0.01597222222222222, -0.0006999559082892416, 2.7557319223985893e-06};
-
-static const double table_61[] = {
+TABLE(table_78) = {
     0.125, -0.375, 0.4166666666666667, -0.20833333333333334, 0.04479166666666667, -0.003125,
     2.48015873015873e-05};
 
-static const double table_62[] = {
-    -0.14285714285714285, 0.35714285714285715, -0.30952380952380953, 0.10714285714285714,
-    -0.012301587301587301, 0.0001984126984126984};
-
-static const double table_63[] = {
+TABLE(table_79) = {
     0.16666666666666666, -0.3333333333333333, 0.20833333333333334, -0.041666666666666664,
     0.001388888888888889};
 
-static const double table_64[] = {
-    -0.2, 0.3, -0.11666666666666667, 0.008333333333333333};
-
-static const double table_65[] = {
+TABLE(table_80) = {
     0.25, -0.25, 0.041666666666666664};
 
-static const double table_66[] = {
+TABLE(table_81) = {
     -0.3333333333333333, 0.16666666666666666};
 
 static double extended_0(double t, double q) {
@@ -1246,23 +1383,23 @@ static double extended_0(double t, double q) {
 KERNEL void ph_renyi_2(const double **in, double order, double *out, size_t n) {
     const double *values = in[0];
     const vd x3 = v_set(1.0) / v_set(order);
-    const vd x4 = v_horner(table_50, 18, x3);
-    const vd x5 = v_horner(table_51, 17, x3);
-    const vd x6 = v_horner(table_52, 16, x3);
-    const vd x7 = v_horner(table_53, 15, x3);
-    const vd x8 = v_horner(table_54, 14, x3);
-    const vd x9 = v_horner(table_55, 13, x3);
-    const vd x10 = v_horner(table_56, 12, x3);
-    const vd x11 = v_horner(table_57, 11, x3);
-    const vd x12 = v_horner(table_58, 10, x3);
-    const vd x13 = v_horner(table_59, 9, x3);
-    const vd x14 = v_horner(table_60, 8, x3);
-    const vd x15 = v_horner(table_61, 7, x3);
-    const vd x16 = v_horner(table_62, 6, x3);
-    const vd x17 = v_horner(table_63, 5, x3);
-    const vd x18 = v_horner(table_64, 4, x3);
-    const vd x19 = v_horner(table_65, 3, x3);
-    const vd x20 = v_horner(table_66, 2, x3);
+    const vd x4 = v_horner(table_65, 18, x3);
+    const vd x5 = v_horner(table_66, 16, x3);
+    const vd x6 = v_horner(table_67, 14, x3);
+    const vd x7 = v_horner(table_68, 12, x3);
+    const vd x8 = v_horner(table_69, 10, x3);
+    const vd x9 = v_horner(table_70, 8, x3);
+    const vd x10 = v_horner(table_71, 6, x3);
+    const vd x11 = v_horner(table_72, 4, x3);
+    const vd x12 = v_horner(table_73, 17, x3);
+    const vd x13 = v_horner(table_74, 15, x3);
+    const vd x14 = v_horner(table_75, 13, x3);
+    const vd x15 = v_horner(table_76, 11, x3);
+    const vd x16 = v_horner(table_77, 9, x3);
+    const vd x17 = v_horner(table_78, 7, x3);
+    const vd x18 = v_horner(table_79, 5, x3);
+    const vd x19 = v_horner(table_80, 3, x3);
+    const vd x20 = v_horner(table_81, 2, x3);
     const vd x25 = v_set(-1.0) + v_set(order);
     const vd x26 = v_set(1.0) / x25;
     const vd x27 = -x26;
@@ -1271,79 +1408,78 @@ KERNEL void ph_renyi_2(const double **in, double order, double *out, size_t n) {
     const vd x31 = v_log1p(x26);
     const vd x33 = x31 * v_set(0.9999999403953552);
     const vd x35 = x31 * v_set(1.0000000596046448);
-    for (size_t i = 0; i < n; i += LANES) {
-        const vd theta = v_load(values + i, n - i, NAN);
-        vd result = theta;
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd theta[GROUP], result[GROUP];
+        load_group(theta, values + i, n - i);
+        EACH result[k] = theta[k];
         /* Taylor series: the closed form cancels */
-        const vd x37 = v_abs(theta);
-        const vd x38 = v_set(order) * x37;
-        const vm m39 = v_lt(x38, v_set(0.25));
-        if (v_any(m39)) {
-            const vd x40 = v_set(order) * theta;
-            const vd x41 = x40 * theta;
-            const vd x42 = v_fma(x4, x40, x5);
-            const vd x43 = x40 * x40;
-            const vd x44 = v_fma(x6, x40, x7);
-            const vd x45 = v_fma(x42, x43, x44);
-            const vd x46 = x43 * x43;
-            const vd x47 = v_fma(x8, x40, x9);
-            const vd x48 = v_fma(x10, x40, x11);
-            const vd x49 = v_fma(x47, x43, x48);
-            const vd x50 = v_fma(x45, x46, x49);
-            const vd x51 = x46 * x46;
-            const vd x52 = v_fma(x12, x40, x13);
-            const vd x53 = v_fma(x14, x40, x15);
-            const vd x54 = v_fma(x52, x43, x53);
-            const vd x55 = v_fma(x16, x40, x17);
-            const vd x56 = v_fma(x18, x40, x19);
-            const vd x57 = v_fma(x55, x43, x56);
-            const vd x58 = v_fma(x54, x46, x57);
-            const vd x59 = v_fma(x50, x51, x58);
-            const vd x60 = v_fma(x59, x40, x20);
-            const vd x61 = v_fma(x60, x40, v_set(0.5));
-            const vd x62 = x41 * x61;
-            result = v_select(m39, x62, result);
+        vd x37[GROUP]; EACH x37[k] = v_abs(theta[k]);
+        vd x38[GROUP]; EACH x38[k] = v_set(order) * x37[k];
+        vm m39[GROUP]; EACH m39[k] = v_lt(x38[k], v_set(0.25));
+        if (any_in_group(m39)) {
+            vd x40[GROUP]; EACH x40[k] = v_set(order) * theta[k];
+            vd x41[GROUP]; EACH x41[k] = x40[k] * theta[k];
+            vd x42[GROUP]; EACH x42[k] = x40[k] * x40[k];
+            vd x43[GROUP]; EACH x43[k] = v_fma(x4, x42[k], x5);
+            vd x44[GROUP]; EACH x44[k] = v_fma(x43[k], x42[k], x6);
+            vd x45[GROUP]; EACH x45[k] = v_fma(x44[k], x42[k], x7);
+            vd x46[GROUP]; EACH x46[k] = v_fma(x45[k], x42[k], x8);
+            vd x47[GROUP]; EACH x47[k] = v_fma(x46[k], x42[k], x9);
+            vd x48[GROUP]; EACH x48[k] = v_fma(x47[k], x42[k], x10);
+            vd x49[GROUP]; EACH x49[k] = v_fma(x48[k], x42[k], x11);
+            vd x50[GROUP]; EACH x50[k] = v_fma(x12, x42[k], x13);
+            vd x51[GROUP]; EACH x51[k] = v_fma(x50[k], x42[k], x14);
+            vd x52[GROUP]; EACH x52[k] = v_fma(x51[k], x42[k], x15);
+            vd x53[GROUP]; EACH x53[k] = v_fma(x52[k], x42[k], x16);
+            vd x54[GROUP]; EACH x54[k] = v_fma(x53[k], x42[k], x17);
+            vd x55[GROUP]; EACH x55[k] = v_fma(x54[k], x42[k], x18);
+            vd x56[GROUP]; EACH x56[k] = v_fma(x55[k], x42[k], x19);
+            vd x57[GROUP]; EACH x57[k] = v_fma(x49[k], x40[k], x56[k]);
+            vd x58[GROUP]; EACH x58[k] = v_fma(x57[k], x40[k], x20);
+            vd x59[GROUP]; EACH x59[k] = v_fma(x58[k], x40[k], v_set(0.5));
+            vd x60[GROUP]; EACH x60[k] = x41[k] * x59[k];
+            EACH result[k] = x60[k];
         }
         /* closed form, with exp(t*(q - 1)) taken out of the log1p */
-        const vm m40 = v_le(v_set(0.25), x38);
-        if (v_any(m40)) {
-            const vm m41 = v_eq(theta, v_set(-INFINITY));
-            const vd x42 = -theta;
-            const vd x43 = v_expm1(x42);
-            const vd x44 = x29 * x43;
-            const vd x45 = v_log1p(x44);
-            const vd x46 = v_fma(x27, x45, theta);
-            const vd x47 = v_select(m41, v_set(INFINITY), x46);
-            result = v_select(m40, x47, result);
+        vm m40[GROUP]; EACH m40[k] = v_le(v_set(0.25), x38[k]);
+        if (any_in_group(m40)) {
+            vm m41[GROUP]; EACH m41[k] = v_eq(theta[k], v_set(-INFINITY));
+            vd x42[GROUP]; EACH x42[k] = -theta[k];
+            vd x43[GROUP]; EACH x43[k] = v_expm1(x42[k]);
+            vd x44[GROUP]; EACH x44[k] = x29 * x43[k];
+            vd x45[GROUP]; EACH x45[k] = v_log1p(x44[k]);
+            vd x46[GROUP]; EACH x46[k] = v_fma(x27, x45[k], theta[k]);
+            vd x47[GROUP]; EACH x47[k] = v_select(m41[k], v_set(INFINITY), x46[k]);
+            EACH result[k] = v_select(m40[k], x47[k], result[k]);
         }
         /* extended precision: one rounding could cross the pole */
-        const vm m41 = v_lt(theta, v_set(0.0));
-        const vm m42 = v_le(x33, x37);
-        const vm m43 = m41 & m42;
-        const vm m44 = v_lt(x37, x35);
-        const vm m45 = m43 & m44;
-        if (v_any(m45)) {
-            const vd x46 = v_each2(extended_0, x37, v_set(order));
-            const vd x47 = v_set(-1.0) / x46;
-            const vm m48 = v_lt(v_set(0.0), x47);
-            const vd x49 = -x37;
-            const vd x50 = v_log(x47);
-            const vd x51 = x50 / x25;
-            const vd x52 = x49 + x51;
-            const vd x53 = v_select(m48, x52, v_set(INFINITY));
-            result = v_select(m45, x53, result);
+        vm m41[GROUP]; EACH m41[k] = v_lt(theta[k], v_set(0.0));
+        vm m42[GROUP]; EACH m42[k] = v_le(x33, x37[k]);
+        vm m43[GROUP]; EACH m43[k] = m41[k] & m42[k];
+        vm m44[GROUP]; EACH m44[k] = v_lt(x37[k], x35);
+        vm m45[GROUP]; EACH m45[k] = m43[k] & m44[k];
+        if (any_in_group(m45)) {
+            vd x46[GROUP]; EACH x46[k] = v_each2(extended_0, x37[k], v_set(order));
+            vd x47[GROUP]; EACH x47[k] = v_set(-1.0) / x46[k];
+            vm m48[GROUP]; EACH m48[k] = v_lt(v_set(0.0), x47[k]);
+            vd x49[GROUP]; EACH x49[k] = -x37[k];
+            vd x50[GROUP]; EACH x50[k] = v_log(x47[k]);
+            vd x51[GROUP]; EACH x51[k] = x50[k] / x25;
+            vd x52[GROUP]; EACH x52[k] = x49[k] + x51[k];
+            vd x53[GROUP]; EACH x53[k] = v_select(m48[k], x52[k], v_set(INFINITY));
+            EACH result[k] = v_select(m45[k], x53[k], result[k]);
         }
         /* the integral diverges */
-        const vm m46 = v_le(x35, x37);
-        const vm m47 = m41 & m46;
-        if (v_any(m47)) {
-            result = v_select(m47, v_set(INFINITY), result);
+        vm m46[GROUP]; EACH m46[k] = v_le(x35, x37[k]);
+        vm m47[GROUP]; EACH m47[k] = m41[k] & m46[k];
+        if (any_in_group(m47)) {
+            EACH result[k] = v_select(m47[k], v_set(INFINITY), result[k]);
         }
-        v_store(out + i, n - i, result);
+        store_group(out + i, n - i, result);
     }
 }
 
-static const double table_67[] = {
+TABLE(table_82) = {
     -0.043478260869565216, 0.45652173913043476, -2.210144927536232, 6.5398550724637685,
     -13.218478260869565, 19.319021739130434, -21.08025074764205, 17.482315389924086,
     -11.11197170222759, 5.418858737587225, -2.016344109334372, 0.5655584041436623,
@@ -1351,7 +1487,14 @@ static const double table_67[] = {
     -4.54818846499143e-06, 8.883402222126412e-08, -6.756411752406035e-10, 1.2133860586906363e-12,
     -1.622427388301662e-16, 3.868170170630684e-23};
 
-static const double table_68[] = {
+TABLE(table_83) = {
+    -0.047619047619047616, 0.4523809523809524, -1.9642857142857142, 5.160714285714286,
+    -9.153174603174604, 11.577380952380953, -10.754221781305114, 7.443116181657849,
+    -3.853474151234568, 1.4851076113315698, -0.42030409710531236, 0.08531168267496393,
+    -0.011972611562014394, 0.0010992851179241997, -6.068349247223806e-05, 1.7596999984428335e-06,
+    -2.1247812928866136e-08, 6.818505449149836e-11, -2.052367710260443e-14, 1.9572941063391263e-20};
+
+TABLE(table_84) = {
     0.045454545454545456, -0.45454545454545453, 2.087121212121212, -5.829545454545454,
     11.060732323232322, -15.076767676767677, 15.226092772967773, -11.580124158249157,
     6.675257923981882, -2.9119536886724386, 0.952705854218441, -0.22982535444558014,
@@ -1359,14 +1502,7 @@ static const double table_68[] = {
     4.047608662208408e-07, -3.8756359969741155e-09, 9.300760659354678e-12, -1.865790606867772e-15,
     8.896791392450574e-22};
 
-static const double table_69[] = {
-    -0.047619047619047616, 0.4523809523809524, -1.9642857142857142, 5.160714285714286,
-    -9.153174603174604, 11.577380952380953, -10.754221781305114, 7.443116181657849,
-    -3.853474151234568, 1.4851076113315698, -0.42030409710531236, 0.08531168267496393,
-    -0.011972611562014394, 0.0010992851179241997, -6.068349247223806e-05, 1.7596999984428335e-06,
-    -2.1247812928866136e-08, 6.818505449149836e-11, -2.052367710260443e-14, 1.9572941063391263e-20};
-
-static const double table_70[] = {
+TABLE(table_85) = {
     0.05, -0.45, 1.8416666666666666, -4.533333333333333, 7.480208333333334, -8.728125,
     7.403207671957672, -4.620287698412699, 2.1232920662477954, -0.7119133735670194,
     0.17072523035413661, -0.028335362554112554, 0.0030927427961752324, -0.00020511255759736663,
@@ -1376,27 +1512,27 @@ static const double table_70[] = {
 KERNEL void ph_renyi_3(const double **in, double order, double *out, size_t n) {
     const double *values = in[0];
     const vd x3 = v_set(1.0) / v_set(order);
-    const vd x4 = v_horner(table_67, 22, x3);
-    const vd x5 = v_horner(table_68, 21, x3);
-    const vd x6 = v_horner(table_69, 20, x3);
-    const vd x7 = v_horner(table_70, 19, x3);
-    const vd x8 = v_horner(table_50, 18, x3);
-    const vd x9 = v_horner(table_51, 17, x3);
-    const vd x10 = v_horner(table_52, 16, x3);
-    const vd x11 = v_horner(table_53, 15, x3);
-    const vd x12 = v_horner(table_54, 14, x3);
-    const vd x13 = v_horner(table_55, 13, x3);
-    const vd x14 = v_horner(table_56, 12, x3);
-    const vd x15 = v_horner(table_57, 11, x3);
-    const vd x16 = v_horner(table_58, 10, x3);
-    const vd x17 = v_horner(table_59, 9, x3);
-    const vd x18 = v_horner(table_60, 8, x3);
-    const vd x19 = v_horner(table_61, 7, x3);
-    const vd x20 = v_horner(table_62, 6, x3);
-    const vd x21 = v_horner(table_63, 5, x3);
-    const vd x22 = v_horner(table_64, 4, x3);
-    const vd x23 = v_horner(table_65, 3, x3);
-    const vd x24 = v_horner(table_66, 2, x3);
+    const vd x4 = v_horner(table_82, 22, x3);
+    const vd x5 = v_horner(table_83, 20, x3);
+    const vd x6 = v_horner(table_65, 18, x3);
+    const vd x7 = v_horner(table_66, 16, x3);
+    const vd x8 = v_horner(table_67, 14, x3);
+    const vd x9 = v_horner(table_68, 12, x3);
+    const vd x10 = v_horner(table_69, 10, x3);
+    const vd x11 = v_horner(table_70, 8, x3);
+    const vd x12 = v_horner(table_71, 6, x3);
+    const vd x13 = v_horner(table_72, 4, x3);
+    const vd x14 = v_horner(table_84, 21, x3);
+    const vd x15 = v_horner(table_85, 19, x3);
+    const vd x16 = v_horner(table_73, 17, x3);
+    const vd x17 = v_horner(table_74, 15, x3);
+    const vd x18 = v_horner(table_75, 13, x3);
+    const vd x19 = v_horner(table_76, 11, x3);
+    const vd x20 = v_horner(table_77, 9, x3);
+    const vd x21 = v_horner(table_78, 7, x3);
+    const vd x22 = v_horner(table_79, 5, x3);
+    const vd x23 = v_horner(table_80, 3, x3);
+    const vd x24 = v_horner(table_81, 2, x3);
     const vd x29 = v_set(-1.0) + v_set(order);
     const vd x30 = v_set(1.0) / x29;
     const vd x31 = -x30;
@@ -1405,80 +1541,78 @@ KERNEL void ph_renyi_3(const double **in, double order, double *out, size_t n) {
     const vd x35 = v_log1p(x30);
     const vd x37 = x35 * v_set(0.9999999403953552);
     const vd x39 = x35 * v_set(1.0000000596046448);
-    for (size_t i = 0; i < n; i += LANES) {
-        const vd theta = v_load(values + i, n - i, NAN);
-        vd result = theta;
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd theta[GROUP], result[GROUP];
+        load_group(theta, values + i, n - i);
+        EACH result[k] = theta[k];
         /* Taylor series: the closed form cancels */
-        const vd x41 = v_abs(theta);
-        const vd x42 = v_set(order) * x41;
-        const vm m43 = v_lt(x42, v_set(0.25));
-        if (v_any(m43)) {
-            const vd x44 = v_set(order) * theta;
-            const vd x45 = x44 * theta;
-            const vd x46 = v_fma(x4, x44, x5);
-            const vd x47 = x44 * x44;
-            const vd x48 = v_fma(x6, x44, x7);
-            const vd x49 = v_fma(x46, x47, x48);
-            const vd x50 = x47 * x47;
-            const vd x51 = x50 * x50;
-            const vd x52 = x51 * x51;
-            const vd x53 = v_fma(x8, x44, x9);
-            const vd x54 = v_fma(x10, x44, x11);
-            const vd x55 = v_fma(x53, x47, x54);
-            const vd x56 = v_fma(x12, x44, x13);
-            const vd x57 = v_fma(x14, x44, x15);
-            const vd x58 = v_fma(x56, x47, x57);
-            const vd x59 = v_fma(x55, x50, x58);
-            const vd x60 = v_fma(x16, x44, x17);
-            const vd x61 = v_fma(x18, x44, x19);
-            const vd x62 = v_fma(x60, x47, x61);
-            const vd x63 = v_fma(x20, x44, x21);
-            const vd x64 = v_fma(x22, x44, x23);
-            const vd x65 = v_fma(x63, x47, x64);
-            const vd x66 = v_fma(x62, x50, x65);
-            const vd x67 = v_fma(x59, x51, x66);
-            const vd x68 = v_fma(x49, x52, x67);
-            const vd x69 = v_fma(x68, x44, x24);
-            const vd x70 = v_fma(x69, x44, v_set(0.5));
-            const vd x71 = x45 * x70;
-            result = v_select(m43, x71, result);
+        vd x41[GROUP]; EACH x41[k] = v_abs(theta[k]);
+        vd x42[GROUP]; EACH x42[k] = v_set(order) * x41[k];
+        vm m43[GROUP]; EACH m43[k] = v_lt(x42[k], v_set(0.25));
+        if (any_in_group(m43)) {
+            vd x44[GROUP]; EACH x44[k] = v_set(order) * theta[k];
+            vd x45[GROUP]; EACH x45[k] = x44[k] * theta[k];
+            vd x46[GROUP]; EACH x46[k] = x44[k] * x44[k];
+            vd x47[GROUP]; EACH x47[k] = v_fma(x4, x46[k], x5);
+            vd x48[GROUP]; EACH x48[k] = v_fma(x47[k], x46[k], x6);
+            vd x49[GROUP]; EACH x49[k] = v_fma(x48[k], x46[k], x7);
+            vd x50[GROUP]; EACH x50[k] = v_fma(x49[k], x46[k], x8);
+            vd x51[GROUP]; EACH x51[k] = v_fma(x50[k], x46[k], x9);
+            vd x52[GROUP]; EACH x52[k] = v_fma(x51[k], x46[k], x10);
+            vd x53[GROUP]; EACH x53[k] = v_fma(x52[k], x46[k], x11);
+            vd x54[GROUP]; EACH x54[k] = v_fma(x53[k], x46[k], x12);
+            vd x55[GROUP]; EACH x55[k] = v_fma(x54[k], x46[k], x13);
+            vd x56[GROUP]; EACH x56[k] = v_fma(x14, x46[k], x15);
+            vd x57[GROUP]; EACH x57[k] = v_fma(x56[k], x46[k], x16);
+            vd x58[GROUP]; EACH x58[k] = v_fma(x57[k], x46[k], x17);
+            vd x59[GROUP]; EACH x59[k] = v_fma(x58[k], x46[k], x18);
+            vd x60[GROUP]; EACH x60[k] = v_fma(x59[k], x46[k], x19);
+            vd x61[GROUP]; EACH x61[k] = v_fma(x60[k], x46[k], x20);
+            vd x62[GROUP]; EACH x62[k] = v_fma(x61[k], x46[k], x21);
+            vd x63[GROUP]; EACH x63[k] = v_fma(x62[k], x46[k], x22);
+            vd x64[GROUP]; EACH x64[k] = v_fma(x63[k], x46[k], x23);
+            vd x65[GROUP]; EACH x65[k] = v_fma(x55[k], x44[k], x64[k]);
+            vd x66[GROUP]; EACH x66[k] = v_fma(x65[k], x44[k], x24);
+            vd x67[GROUP]; EACH x67[k] = v_fma(x66[k], x44[k], v_set(0.5));
+            vd x68[GROUP]; EACH x68[k] = x45[k] * x67[k];
+            EACH result[k] = x68[k];
         }
         /* closed form, with exp(t*(q - 1)) taken out of the log1p */
-        const vm m44 = v_le(v_set(0.25), x42);
-        if (v_any(m44)) {
-            const vm m45 = v_eq(theta, v_set(-INFINITY));
-            const vd x46 = -theta;
-            const vd x47 = v_expm1(x46);
-            const vd x48 = x33 * x47;
-            const vd x49 = v_log1p(x48);
-            const vd x50 = v_fma(x31, x49, theta);
-            const vd x51 = v_select(m45, v_set(INFINITY), x50);
-            result = v_select(m44, x51, result);
+        vm m44[GROUP]; EACH m44[k] = v_le(v_set(0.25), x42[k]);
+        if (any_in_group(m44)) {
+            vm m45[GROUP]; EACH m45[k] = v_eq(theta[k], v_set(-INFINITY));
+            vd x46[GROUP]; EACH x46[k] = -theta[k];
+            vd x47[GROUP]; EACH x47[k] = v_expm1(x46[k]);
+            vd x48[GROUP]; EACH x48[k] = x33 * x47[k];
+            vd x49[GROUP]; EACH x49[k] = v_log1p(x48[k]);
+            vd x50[GROUP]; EACH x50[k] = v_fma(x31, x49[k], theta[k]);
+            vd x51[GROUP]; EACH x51[k] = v_select(m45[k], v_set(INFINITY), x50[k]);
+            EACH result[k] = v_select(m44[k], x51[k], result[k]);
         }
         /* extended precision: one rounding could cross the pole */
-        const vm m45 = v_lt(theta, v_set(0.0));
-        const vm m46 = v_le(x37, x41);
-        const vm m47 = m45 & m46;
-        const vm m48 = v_lt(x41, x39);
-        const vm m49 = m47 & m48;
-        if (v_any(m49)) {
-            const vd x50 = v_each2(extended_0, x41, v_set(order));
-            const vd x51 = v_set(-1.0) / x50;
-            const vm m52 = v_lt(v_set(0.0), x51);
-            const vd x53 = -x41;
-            const vd x54 = v_log(x51);
-            const vd x55 = x54 / x29;
-            const vd x56 = x53 + x55;
-            const vd x57 = v_select(m52, x56, v_set(INFINITY));
-            result = v_select(m49, x57, result);
+        vm m45[GROUP]; EACH m45[k] = v_lt(theta[k], v_set(0.0));
+        vm m46[GROUP]; EACH m46[k] = v_le(x37, x41[k]);
+        vm m47[GROUP]; EACH m47[k] = m45[k] & m46[k];
+        vm m48[GROUP]; EACH m48[k] = v_lt(x41[k], x39);
+        vm m49[GROUP]; EACH m49[k] = m47[k] & m48[k];
+        if (any_in_group(m49)) {
+            vd x50[GROUP]; EACH x50[k] = v_each2(extended_0, x41[k], v_set(order));
+            vd x51[GROUP]; EACH x51[k] = v_set(-1.0) / x50[k];
+            vm m52[GROUP]; EACH m52[k] = v_lt(v_set(0.0), x51[k]);
+            vd x53[GROUP]; EACH x53[k] = -x41[k];
+            vd x54[GROUP]; EACH x54[k] = v_log(x51[k]);
+            vd x55[GROUP]; EACH x55[k] = x54[k] / x29;
+            vd x56[GROUP]; EACH x56[k] = x53[k] + x55[k];
+            vd x57[GROUP]; EACH x57[k] = v_select(m52[k], x56[k], v_set(INFINITY));
+            EACH result[k] = v_select(m49[k], x57[k], result[k]);
         }
         /* the integral diverges */
-        const vm m50 = v_le(x39, x41);
-        const vm m51 = m45 & m50;
-        if (v_any(m51)) {
-            result = v_select(m51, v_set(INFINITY), result);
+        vm m50[GROUP]; EACH m50[k] = v_le(x39, x41[k]);
+        vm m51[GROUP]; EACH m51[k] = m45[k] & m50[k];
+        if (any_in_group(m51)) {
+            EACH result[k] = v_select(m51[k], v_set(INFINITY), result[k]);
         }
-        v_store(out + i, n - i, result);
+        store_group(out + i, n - i, result);
     }
 }
 
@@ -1490,423 +1624,545 @@ KERNEL void ph_renyi(const double **in, double order, double *out, size_t n) {
     else if (order <= INFINITY) ph_renyi_3(in, order, out, n);
 }
 
+TABLE(table_86) = {
+    1.6121292492410324e-10, 3.814188946943726e-10, 9.091761397278521e-10, 2.182044153865534e-09,
+    5.269884610224517e-09, 1.2800803799000609e-08, 3.125866373600536e-08, 7.67041668406398e-08, 0.0,
+    0.0, 0.0, 0.0, 0.0, 0.0, 2.953675113772189e-11, 6.869780738515179e-11};
+
+TABLE(table_87) = {
+    2.505191373806113e-08, 5.7942972422770247e-08, 1.353260615831276e-07, 3.1885936787225274e-07,
+    7.573687333484556e-07, 1.8121504245152217e-06, 4.364958700186328e-06, 1.0578268800036116e-05,
+    4.973970807133602e-11, 1.0216598670868071e-10, 2.1393397183930028e-10, 4.5611698197523127e-10,
+    9.888436937998452e-10, 2.177028766449559e-09, 4.840740298967239e-09, 1.0947733174724928e-08};
+
+TABLE(table_88) = {
+    2.7557319516047245e-06, 6.1762905290455216e-06, 1.402592933397556e-05, 3.223229561437422e-05,
+    7.486880693121446e-05, 0.00017559258130841072, 0.0004154328966013975, 0.0009906578494479883,
+    8.319964971760148e-09, 1.590266131697941e-08, 3.115984499550235e-08, 6.251952879910493e-08,
+    1.2827581009876e-07, 2.687360531964137e-07, 5.739439692618231e-07, 1.2475759031043344e-06};
+
+TABLE(table_89) = {
+    0.00019841269841056842, 0.0004242917179533931, 0.0009245325088988396, 0.002048813073715922,
+    0.004609239504306795, 0.010509932715785092, 0.024254128552785182, 0.056575665634136844,
+    1.1207376374793884e-06, 1.9346997179189075e-06, 3.44271137758476e-06, 6.314208093942167e-06,
+    1.1928380321964843e-05, 2.318363729663731e-05, 4.6284248466309816e-05, 9.473792185266352e-05};
+
+TABLE(table_90) = {
+    0.0083333333333334, 0.016483314491750563, 0.033561331272278505, 0.07013484963618956,
+    0.1499951823779821, 0.3274101079043065, 0.7276238565970166, 1.6427441633714202,
+    0.0001238857637331604, 0.00018561364418444784, 0.0002871659856737796, 0.00045978994040559736,
+    0.0007631516203592036, 0.001314227620353006, 0.0023481565508769267, 0.004348769566778987};
+
+TABLE(table_91) = {
+    2.0962957689070267e-09, 4.908244202839118e-09, 1.1589968396841268e-08, 2.7580249214529156e-08,
+    6.609711279755104e-08, 1.59430932466452e-07, 3.8684087076956116e-07, 9.437340773273704e-07,
+    3.5291986839964644e-12, 7.451901765053718e-12, 1.6002919026118775e-11, 3.491020122945574e-11,
+    7.726919346949292e-11, 1.7332205595584624e-10, 3.93558723799216e-10, 9.036850337703451e-10};
+
+TABLE(table_92) = {
+    2.7557076624936126e-07, 6.283052627067232e-07, 1.4487410359375476e-06, 3.3746831635622224e-06,
+    7.933799567961916e-06, 1.8808812564889733e-05, 4.4930235963631486e-05, 0.0001080722899040526,
+    6.605276737859681e-10, 1.3127613321714788e-09, 2.6669114619370946e-09, 5.531168015462675e-09,
+    1.1695354494993452e-08, 2.5175227202389032e-08, 5.5089390317938e-08, 1.22372269400467e-07};
+
+TABLE(table_93) = {
+    2.4801587616171022e-05, 5.443681285779059e-05, 0.00012136158524127437, 0.0002743869792727202,
+    0.0006282282452810377, 0.0014547308450457003, 0.003402973640755384, 0.008033431915754941,
+    9.91661222590216e-08, 1.8092896232696738e-07, 3.39388069716729e-07, 6.540312791954597e-07,
+    1.293344173388074e-06, 2.6206491526958748e-06, 5.431946452870246e-06, 1.1496772698252714e-05};
+
+TABLE(table_94) = {
+    0.0013888888888704525, 0.002872371180347546, 0.006079001545685626, 0.013134217843076463,
+    0.028905196144561114, 0.06466179000361352, 0.14676117732343785, 0.33740413385307455,
+    1.2051090646726364e-05, 1.9486779536511564e-05, 3.253727719731066e-05, 5.6149558325443604e-05,
+    0.0001001719224682657, 0.00018466468624297997, 0.0003513748794396631, 0.0006889227394274691};
+
+TABLE(table_95) = {
+    0.04166666666666706, 0.0774227426885688, 0.1493160061831679, 0.2978803133923697,
+    0.6124783207009223, 1.2932358001027067, 2.794644399255185, 6.16182742140136,
+    0.0012248800278376539, 0.0016817339031947169, 0.0023779311896836366, 0.0034749082375626927,
+    0.005265613823773253, 0.008297844727977354, 0.01362609682059471, 0.023336926442932934};
+
+TABLE(table_96) = {
+    0.16666666666666666, 0.28171817154095474, 0.5, 0.9290939601180618, 1.7999421885357574,
+    3.6179158184618383, 7.507940620235836, 16.012145166595605, 0.011725302004451224,
+    0.014601186407259454, 0.018610324154691358, 0.024377325031948813, 0.03296709114581889,
+    0.04625686451256753, 0.06766764161830635, 0.10363832351432696};
+
+TABLE(table_97) = {
+    0.5, 0.7182818284590452, 1.0972640247326626, 1.7872818803541852, 3.0998843770715148,
+    5.696526364103064, 11.011910930353753, 22.217003233233847, 0.10938024160356098,
+    0.12246758942786846, 0.13895774311601852, 0.1602695178799634, 0.1886447274305459,
+    0.22775411870754045, 0.28383382080915315, 0.36787944117144233};
+
 KERNEL void ph_kl_reverse(const double **in, double order, double *out, size_t n) {
+    #ifdef HAS_LOOKUP
     const double *values = in[0];
-    for (size_t i = 0; i < n; i += LANES) {
-        const vd theta = v_load(values + i, n - i, NAN);
-        vd result = theta;
-        /* polynomial: the closed form cancels */
-        const vd x20 = v_abs(theta);
-        const vm m21 = v_lt(x20, v_set(1.5));
-        if (v_any(m21)) {
-            const vd x22 = v_fma(v_set(2.8911352958712187e-15), theta, v_set(4.922058176106185e-14));
-            const vd x23 = theta * theta;
-            const vd x24 = x23 * x23;
-            const vd x25 = v_fma(v_set(7.644012327894281e-13), theta, v_set(1.1465507902205285e-11));
-            const vd x26 = v_fma(v_set(1.6059109826131575e-10), theta, v_set(2.087685694018474e-09));
-            const vd x27 = v_fma(x25, x23, x26);
-            const vd x28 = v_fma(x22, x24, x27);
-            const vd x29 = x24 * x24;
-            const vd x30 = v_fma(v_set(2.5052107599177656e-08), theta, v_set(2.75573181683137e-07));
-            const vd x31 = v_fma(v_set(2.7557319229297924e-06), theta, v_set(2.480158730763911e-05));
-            const vd x32 = v_fma(x30, x23, x31);
-            const vd x33 = v_fma(v_set(0.00019841269841250814), theta, v_set(0.0013888888888871857));
-            const vd x34 = v_fma(v_set(0.008333333333333364), theta, v_set(0.04166666666666685));
-            const vd x35 = v_fma(x33, x23, x34);
-            const vd x36 = v_fma(x32, x24, x35);
-            const vd x37 = v_fma(x28, x29, x36);
-            const vd x38 = v_fma(x37, theta, v_set(0.16666666666666666));
-            const vd x39 = v_fma(x38, theta, v_set(0.5));
-            const vd x40 = x39 * x23;
-            result = v_select(m21, x40, result);
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd theta[GROUP], result[GROUP];
+        load_group(theta, values + i, n - i);
+        EACH result[k] = theta[k];
+        /* a polynomial for each short interval */
+        vd x4[GROUP]; EACH x4[k] = v_abs(theta[k]);
+        vm m5[GROUP]; EACH m5[k] = v_lt(x4[k], v_set(7.25));
+        if (any_in_group(m5)) {
+            vd x6[GROUP]; EACH x6[k] = v_fma(theta[k], v_set(1.0), v_set(ROUNDER));
+            vd x7[GROUP]; EACH x7[k] = v_lookup(table_86, x6[k]);
+            vd x8[GROUP]; EACH x8[k] = v_fma(x6[k] - ROUNDER, v_set(-1.0), theta[k]);
+            vd x9[GROUP]; EACH x9[k] = x8[k] * x8[k];
+            vd x10[GROUP]; EACH x10[k] = v_lookup(table_87, x6[k]);
+            vd x11[GROUP]; EACH x11[k] = v_fma(x7[k], x9[k], x10[k]);
+            vd x12[GROUP]; EACH x12[k] = v_lookup(table_88, x6[k]);
+            vd x13[GROUP]; EACH x13[k] = v_fma(x11[k], x9[k], x12[k]);
+            vd x14[GROUP]; EACH x14[k] = v_lookup(table_89, x6[k]);
+            vd x15[GROUP]; EACH x15[k] = v_fma(x13[k], x9[k], x14[k]);
+            vd x16[GROUP]; EACH x16[k] = v_lookup(table_90, x6[k]);
+            vd x17[GROUP]; EACH x17[k] = v_fma(x15[k], x9[k], x16[k]);
+            vd x18[GROUP]; EACH x18[k] = v_lookup(table_91, x6[k]);
+            vd x19[GROUP]; EACH x19[k] = v_lookup(table_92, x6[k]);
+            vd x20[GROUP]; EACH x20[k] = v_fma(x18[k], x9[k], x19[k]);
+            vd x21[GROUP]; EACH x21[k] = v_lookup(table_93, x6[k]);
+            vd x22[GROUP]; EACH x22[k] = v_fma(x20[k], x9[k], x21[k]);
+            vd x23[GROUP]; EACH x23[k] = v_lookup(table_94, x6[k]);
+            vd x24[GROUP]; EACH x24[k] = v_fma(x22[k], x9[k], x23[k]);
+            vd x25[GROUP]; EACH x25[k] = v_lookup(table_95, x6[k]);
+            vd x26[GROUP]; EACH x26[k] = v_fma(x24[k], x9[k], x25[k]);
+            vd x27[GROUP]; EACH x27[k] = v_fma(x17[k], x8[k], x26[k]);
+            vd x28[GROUP]; EACH x28[k] = v_lookup(table_96, x6[k]);
+            vd x29[GROUP]; EACH x29[k] = v_fma(x27[k], x8[k], x28[k]);
+            vd x30[GROUP]; EACH x30[k] = v_lookup(table_97, x6[k]);
+            vd x31[GROUP]; EACH x31[k] = v_fma(x29[k], x8[k], x30[k]);
+            vd x32[GROUP]; EACH x32[k] = theta[k] * theta[k];
+            vd x33[GROUP]; EACH x33[k] = x31[k] * x32[k];
+            EACH result[k] = x33[k];
         }
         /* closed form */
-        const vm m22 = v_le(v_set(1.5), x20);
-        if (v_any(m22)) {
-            const vm m23 = v_eq(theta, v_set(INFINITY));
-            const vd x24 = -theta;
-            const vd x25 = v_set(-1.0) + x24;
-            const vd x26 = v_exp(theta);
-            const vd x27 = x25 + x26;
-            const vd x28 = v_select(m23, v_set(INFINITY), x27);
-            result = v_select(m22, x28, result);
+        vm m6[GROUP]; EACH m6[k] = v_le(v_set(7.25), x4[k]);
+        if (any_in_group(m6)) {
+            vm m7[GROUP]; EACH m7[k] = v_eq(theta[k], v_set(INFINITY));
+            vd x8[GROUP]; EACH x8[k] = -theta[k];
+            vd x9[GROUP]; EACH x9[k] = v_set(-1.0) + x8[k];
+            vd x10[GROUP]; EACH x10[k] = v_exp(theta[k]);
+            vd x11[GROUP]; EACH x11[k] = x9[k] + x10[k];
+            vd x12[GROUP]; EACH x12[k] = v_select(m7[k], v_set(INFINITY), x11[k]);
+            EACH result[k] = v_select(m6[k], x12[k], result[k]);
         }
-        v_store(out + i, n - i, result);
+        store_group(out + i, n - i, result);
     }
+    #else
+    const double *values = in[0];
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd theta[GROUP], result[GROUP];
+        load_group(theta, values + i, n - i);
+        EACH result[k] = theta[k];
+        /* polynomial: the closed form cancels */
+        vd x20[GROUP]; EACH x20[k] = v_abs(theta[k]);
+        vm m21[GROUP]; EACH m21[k] = v_lt(x20[k], v_set(1.5));
+        if (any_in_group(m21)) {
+            vd x22[GROUP]; EACH x22[k] = theta[k] * theta[k];
+            vd x23[GROUP]; EACH x23[k] = v_fma(v_set(2.8911352958712187e-15), x22[k], v_set(7.644012327894281e-13));
+            vd x24[GROUP]; EACH x24[k] = v_fma(x23[k], x22[k], v_set(1.6059109826131575e-10));
+            vd x25[GROUP]; EACH x25[k] = v_fma(x24[k], x22[k], v_set(2.5052107599177656e-08));
+            vd x26[GROUP]; EACH x26[k] = v_fma(x25[k], x22[k], v_set(2.7557319229297924e-06));
+            vd x27[GROUP]; EACH x27[k] = v_fma(x26[k], x22[k], v_set(0.00019841269841250814));
+            vd x28[GROUP]; EACH x28[k] = v_fma(x27[k], x22[k], v_set(0.008333333333333364));
+            vd x29[GROUP]; EACH x29[k] = v_fma(v_set(4.922058176106185e-14), x22[k], v_set(1.1465507902205285e-11));
+            vd x30[GROUP]; EACH x30[k] = v_fma(x29[k], x22[k], v_set(2.087685694018474e-09));
+            vd x31[GROUP]; EACH x31[k] = v_fma(x30[k], x22[k], v_set(2.75573181683137e-07));
+            vd x32[GROUP]; EACH x32[k] = v_fma(x31[k], x22[k], v_set(2.480158730763911e-05));
+            vd x33[GROUP]; EACH x33[k] = v_fma(x32[k], x22[k], v_set(0.0013888888888871857));
+            vd x34[GROUP]; EACH x34[k] = v_fma(x33[k], x22[k], v_set(0.04166666666666685));
+            vd x35[GROUP]; EACH x35[k] = v_fma(x28[k], theta[k], x34[k]);
+            vd x36[GROUP]; EACH x36[k] = v_fma(x35[k], theta[k], v_set(0.16666666666666666));
+            vd x37[GROUP]; EACH x37[k] = v_fma(x36[k], theta[k], v_set(0.5));
+            vd x38[GROUP]; EACH x38[k] = x37[k] * x22[k];
+            EACH result[k] = x38[k];
+        }
+        /* closed form */
+        vm m22[GROUP]; EACH m22[k] = v_le(v_set(1.5), x20[k]);
+        if (any_in_group(m22)) {
+            vm m23[GROUP]; EACH m23[k] = v_eq(theta[k], v_set(INFINITY));
+            vd x24[GROUP]; EACH x24[k] = -theta[k];
+            vd x25[GROUP]; EACH x25[k] = v_set(-1.0) + x24[k];
+            vd x26[GROUP]; EACH x26[k] = v_exp(theta[k]);
+            vd x27[GROUP]; EACH x27[k] = x25[k] + x26[k];
+            vd x28[GROUP]; EACH x28[k] = v_select(m23[k], v_set(INFINITY), x27[k]);
+            EACH result[k] = v_select(m22[k], x28[k], result[k]);
+        }
+        store_group(out + i, n - i, result);
+    }
+    #endif
 }
 
-static const double table_71[] = {
+TABLE(table_98) = {
     0.0, -3.6012417049901486e-08, 0.0, 3.135658265939545e-06, 0.0, -8.755048736666383e-05, 0.0,
     0.0011565320572673513, 0.0, -0.008257469654528478, 0.0, 0.03284313725490196, 0.0,
     -0.06862745098039216, 0.0, 0.058823529411764705};
 
-static const double table_72[] = {
+TABLE(table_99) = {
     0.0, 3.5542831715120076e-07, 0.0, -2.4225388808722142e-05, 0.0, 0.0005238646384479718, 0.0,
     -0.0052028218694885366, 0.0, 0.02638888888888889, 0.0, -0.06666666666666667, 0.0,
     0.06666666666666667};
 
-static const double table_73[] = {
+TABLE(table_100) = {
     0.0, -3.5079375357153136e-06, 0.0, 0.00018033085741419076, 0.0, -0.002882071632071632, 0.0,
     0.020085470085470087, 0.0, -0.0641025641025641, 0.0, 0.07692307692307693};
 
-static const double table_74[] = {
+TABLE(table_101) = {
     0.0, 3.462201378868046e-05, 0.0, -0.0012746512746512747, 0.0, 0.014015151515151515, 0.0,
     -0.06060606060606061, 0.0, 0.09090909090909091};
 
-static const double table_75[] = {
+TABLE(table_102) = {
     0.0, -0.00034171075837742505, 0.0, 0.008333333333333333, 0.0, -0.05555555555555555, 0.0,
     0.1111111111111111};
 
-static const double table_76[] = {
+TABLE(table_103) = {
     0.0, 0.003373015873015873, 0.0, -0.047619047619047616, 0.0, 0.14285714285714285};
 
-static const double table_77[] = {
+TABLE(table_104) = {
     0.0, -0.03333333333333333, 0.0, 0.2};
 
-static const double table_78[] = {
+TABLE(table_105) = {
     0.0, 0.3333333333333333};
 
 KERNEL void ph_renyi_reverse_0(const double **in, double order, double *out, size_t n) {
     const double *values = in[0];
     const vd x3 = v_set(order) + v_set(-0.5);
-    const vd x4 = v_horner(table_34, 17, x3);
-    const vd x5 = v_horner(table_71, 16, x3);
-    const vd x6 = v_horner(table_36, 15, x3);
-    const vd x7 = v_horner(table_72, 14, x3);
-    const vd x8 = v_horner(table_38, 13, x3);
-    const vd x9 = v_horner(table_73, 12, x3);
-    const vd x10 = v_horner(table_40, 11, x3);
-    const vd x11 = v_horner(table_74, 10, x3);
-    const vd x12 = v_horner(table_42, 9, x3);
-    const vd x13 = v_horner(table_75, 8, x3);
-    const vd x14 = v_horner(table_44, 7, x3);
-    const vd x15 = v_horner(table_76, 6, x3);
-    const vd x16 = v_horner(table_46, 5, x3);
-    const vd x17 = v_horner(table_77, 4, x3);
-    const vd x18 = v_horner(table_48, 3, x3);
-    const vd x19 = v_horner(table_78, 2, x3);
+    const vd x4 = v_horner(table_98, 16, x3);
+    const vd x5 = v_horner(table_99, 14, x3);
+    const vd x6 = v_horner(table_100, 12, x3);
+    const vd x7 = v_horner(table_101, 10, x3);
+    const vd x8 = v_horner(table_102, 8, x3);
+    const vd x9 = v_horner(table_103, 6, x3);
+    const vd x10 = v_horner(table_104, 4, x3);
+    const vd x11 = v_horner(table_56, 17, x3);
+    const vd x12 = v_horner(table_57, 15, x3);
+    const vd x13 = v_horner(table_58, 13, x3);
+    const vd x14 = v_horner(table_59, 11, x3);
+    const vd x15 = v_horner(table_60, 9, x3);
+    const vd x16 = v_horner(table_61, 7, x3);
+    const vd x17 = v_horner(table_62, 5, x3);
+    const vd x18 = v_horner(table_63, 3, x3);
+    const vd x19 = v_horner(table_105, 2, x3);
     const vd x23 = v_set(-1.0) + v_set(order);
     const vd x24 = v_set(1.0) / x23;
     const vd x25 = -x24;
     const vd x26 = -v_set(order);
     const vd x27 = x26 / x23;
-    for (size_t i = 0; i < n; i += LANES) {
-        const vd theta = v_load(values + i, n - i, NAN);
-        vd result = theta;
+    const vd x29 = v_set(1.0) + x26;
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd theta[GROUP], result[GROUP];
+        load_group(theta, values + i, n - i);
+        EACH result[k] = theta[k];
         /* Taylor series: the closed form cancels */
-        const vd x30 = v_abs(theta);
-        const vm m31 = v_lt(x30, v_set(0.5));
-        if (v_any(m31)) {
-            const vd x32 = v_set(order) * theta;
-            const vd x33 = x32 * theta;
-            const vd x34 = theta * theta;
-            const vd x35 = v_fma(x5, theta, x6);
-            const vd x36 = v_fma(x4, x34, x35);
-            const vd x37 = x34 * x34;
-            const vd x38 = v_fma(x7, theta, x8);
-            const vd x39 = v_fma(x9, theta, x10);
-            const vd x40 = v_fma(x38, x34, x39);
-            const vd x41 = v_fma(x36, x37, x40);
-            const vd x42 = x37 * x37;
-            const vd x43 = v_fma(x11, theta, x12);
-            const vd x44 = v_fma(x13, theta, x14);
-            const vd x45 = v_fma(x43, x34, x44);
-            const vd x46 = v_fma(x15, theta, x16);
-            const vd x47 = v_fma(x17, theta, x18);
-            const vd x48 = v_fma(x46, x34, x47);
-            const vd x49 = v_fma(x45, x37, x48);
-            const vd x50 = v_fma(x41, x42, x49);
-            const vd x51 = v_fma(x50, theta, x19);
-            const vd x52 = v_fma(x51, theta, v_set(0.5));
-            const vd x53 = x33 * x52;
-            result = v_select(m31, x53, result);
+        vd x31[GROUP]; EACH x31[k] = v_abs(theta[k]);
+        vm m32[GROUP]; EACH m32[k] = v_lt(x31[k], v_set(0.5));
+        if (any_in_group(m32)) {
+            vd x33[GROUP]; EACH x33[k] = v_set(order) * theta[k];
+            vd x34[GROUP]; EACH x34[k] = x33[k] * theta[k];
+            vd x35[GROUP]; EACH x35[k] = theta[k] * theta[k];
+            vd x36[GROUP]; EACH x36[k] = v_fma(x4, x35[k], x5);
+            vd x37[GROUP]; EACH x37[k] = v_fma(x36[k], x35[k], x6);
+            vd x38[GROUP]; EACH x38[k] = v_fma(x37[k], x35[k], x7);
+            vd x39[GROUP]; EACH x39[k] = v_fma(x38[k], x35[k], x8);
+            vd x40[GROUP]; EACH x40[k] = v_fma(x39[k], x35[k], x9);
+            vd x41[GROUP]; EACH x41[k] = v_fma(x40[k], x35[k], x10);
+            vd x42[GROUP]; EACH x42[k] = v_fma(x11, x35[k], x12);
+            vd x43[GROUP]; EACH x43[k] = v_fma(x42[k], x35[k], x13);
+            vd x44[GROUP]; EACH x44[k] = v_fma(x43[k], x35[k], x14);
+            vd x45[GROUP]; EACH x45[k] = v_fma(x44[k], x35[k], x15);
+            vd x46[GROUP]; EACH x46[k] = v_fma(x45[k], x35[k], x16);
+            vd x47[GROUP]; EACH x47[k] = v_fma(x46[k], x35[k], x17);
+            vd x48[GROUP]; EACH x48[k] = v_fma(x47[k], x35[k], x18);
+            vd x49[GROUP]; EACH x49[k] = v_fma(x41[k], theta[k], x48[k]);
+            vd x50[GROUP]; EACH x50[k] = v_fma(x49[k], theta[k], x19);
+            vd x51[GROUP]; EACH x51[k] = v_fma(x50[k], theta[k], v_set(0.5));
+            vd x52[GROUP]; EACH x52[k] = x34[k] * x51[k];
+            EACH result[k] = x52[k];
         }
         /* closed form, with exp(-q*t) taken out of the log1p */
-        const vm m32 = v_le(v_set(0.5), x30);
-        const vm m33 = v_lt(x30, v_set(512.0));
-        const vm m34 = m32 & m33;
-        if (v_any(m34)) {
-            const vd x35 = -theta;
-            const vd x36 = v_expm1(x35);
-            const vd x37 = x26 * x36;
-            const vd x38 = x37 / v_set(-1.0);
-            const vd x39 = v_log1p(x38);
-            const vd x40 = x27 * theta;
-            const vd x41 = v_fma(x25, x39, x40);
-            result = v_select(m34, x41, result);
+        vm m33[GROUP]; EACH m33[k] = v_le(v_set(0.5), x31[k]);
+        vm m34[GROUP]; EACH m34[k] = v_lt(x31[k], v_set(512.0));
+        vm m35[GROUP]; EACH m35[k] = m33[k] & m34[k];
+        if (any_in_group(m35)) {
+            vd x36[GROUP]; EACH x36[k] = -theta[k];
+            vd x37[GROUP]; EACH x37[k] = v_expm1(x36[k]);
+            vd x38[GROUP]; EACH x38[k] = v_set(order) * x37[k];
+            vd x39[GROUP]; EACH x39[k] = v_log1p(x38[k]);
+            vd x40[GROUP]; EACH x40[k] = x27 * theta[k];
+            vd x41[GROUP]; EACH x41[k] = v_fma(x25, x39[k], x40[k]);
+            EACH result[k] = v_select(m35[k], x41[k], result[k]);
         }
         /* closed form, with exp(-t*(q - 1)) taken out of the log */
-        const vm m35 = v_le(v_set(512.0), x30);
-        const vm m36 = v_lt(theta, v_set(0.0));
-        const vm m37 = m35 & m36;
-        if (v_any(m37)) {
-            const vd x38 = v_exp(theta);
-            const vd x39 = v_fma(x23, x38, x26);
-            const vd x40 = v_set(-1.0) / x39;
-            const vd x41 = v_log(x40);
-            const vd x42 = -theta;
-            const vd x43 = v_fma(x24, x41, x42);
-            result = v_select(m37, x43, result);
+        vm m36[GROUP]; EACH m36[k] = v_le(v_set(512.0), x31[k]);
+        vm m37[GROUP]; EACH m37[k] = v_lt(theta[k], v_set(0.0));
+        vm m38[GROUP]; EACH m38[k] = m36[k] & m37[k];
+        if (any_in_group(m38)) {
+            vd x39[GROUP]; EACH x39[k] = v_exp(theta[k]);
+            vd x40[GROUP]; EACH x40[k] = v_fma(x29, x39[k], v_set(order));
+            vd x41[GROUP]; EACH x41[k] = v_log(x40[k]);
+            vd x42[GROUP]; EACH x42[k] = -theta[k];
+            vd x43[GROUP]; EACH x43[k] = v_fma(x25, x41[k], x42[k]);
+            EACH result[k] = v_select(m38[k], x43[k], result[k]);
         }
         /* closed form, with exp(-q*t) taken out of the log1p */
-        const vm m38 = v_le(v_set(0.0), theta);
-        const vm m39 = m35 & m38;
-        if (v_any(m39)) {
-            const vd x40 = -theta;
-            const vd x41 = v_exp(x40);
-            const vd x42 = v_fma(x26, x41, v_set(order));
-            const vd x43 = x42 / v_set(-1.0);
-            const vd x44 = v_log1p(x43);
-            const vd x45 = x27 * theta;
-            const vd x46 = v_fma(x25, x44, x45);
-            result = v_select(m39, x46, result);
+        vm m39[GROUP]; EACH m39[k] = v_le(v_set(0.0), theta[k]);
+        vm m40[GROUP]; EACH m40[k] = m36[k] & m39[k];
+        if (any_in_group(m40)) {
+            vd x41[GROUP]; EACH x41[k] = -theta[k];
+            vd x42[GROUP]; EACH x42[k] = v_exp(x41[k]);
+            vd x43[GROUP]; EACH x43[k] = v_fma(v_set(order), x42[k], x26);
+            vd x44[GROUP]; EACH x44[k] = v_log1p(x43[k]);
+            vd x45[GROUP]; EACH x45[k] = x27 * theta[k];
+            vd x46[GROUP]; EACH x46[k] = v_fma(x25, x44[k], x45[k]);
+            EACH result[k] = v_select(m40[k], x46[k], result[k]);
         }
-        v_store(out + i, n - i, result);
+        store_group(out + i, n - i, result);
     }
 }
 
 KERNEL void ph_renyi_reverse_1(const double **in, double order, double *out, size_t n) {
     const double *values = in[0];
     const vd x3 = v_set(order) + v_set(-0.5);
-    const vd x4 = v_horner(table_34, 17, x3);
-    const vd x5 = v_horner(table_71, 16, x3);
-    const vd x6 = v_horner(table_36, 15, x3);
-    const vd x7 = v_horner(table_72, 14, x3);
-    const vd x8 = v_horner(table_38, 13, x3);
-    const vd x9 = v_horner(table_73, 12, x3);
-    const vd x10 = v_horner(table_40, 11, x3);
-    const vd x11 = v_horner(table_74, 10, x3);
-    const vd x12 = v_horner(table_42, 9, x3);
-    const vd x13 = v_horner(table_75, 8, x3);
-    const vd x14 = v_horner(table_44, 7, x3);
-    const vd x15 = v_horner(table_76, 6, x3);
-    const vd x16 = v_horner(table_46, 5, x3);
-    const vd x17 = v_horner(table_77, 4, x3);
-    const vd x18 = v_horner(table_48, 3, x3);
-    const vd x19 = v_horner(table_78, 2, x3);
+    const vd x4 = v_horner(table_98, 16, x3);
+    const vd x5 = v_horner(table_99, 14, x3);
+    const vd x6 = v_horner(table_100, 12, x3);
+    const vd x7 = v_horner(table_101, 10, x3);
+    const vd x8 = v_horner(table_102, 8, x3);
+    const vd x9 = v_horner(table_103, 6, x3);
+    const vd x10 = v_horner(table_104, 4, x3);
+    const vd x11 = v_horner(table_56, 17, x3);
+    const vd x12 = v_horner(table_57, 15, x3);
+    const vd x13 = v_horner(table_58, 13, x3);
+    const vd x14 = v_horner(table_59, 11, x3);
+    const vd x15 = v_horner(table_60, 9, x3);
+    const vd x16 = v_horner(table_61, 7, x3);
+    const vd x17 = v_horner(table_62, 5, x3);
+    const vd x18 = v_horner(table_63, 3, x3);
+    const vd x19 = v_horner(table_105, 2, x3);
     const vd x23 = v_set(-1.0) + v_set(order);
     const vd x24 = v_set(1.0) / x23;
     const vd x25 = -x24;
-    const vd x27 = -v_set(order);
-    const vd x28 = v_set(1.0) + x27;
-    const vd x29 = x27 / x23;
-    for (size_t i = 0; i < n; i += LANES) {
-        const vd theta = v_load(values + i, n - i, NAN);
-        vd result = theta;
+    const vd x26 = -v_set(order);
+    const vd x27 = v_set(1.0) + x26;
+    const vd x29 = x26 / x23;
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd theta[GROUP], result[GROUP];
+        load_group(theta, values + i, n - i);
+        EACH result[k] = theta[k];
         /* Taylor series: the closed form cancels */
-        const vd x31 = v_abs(theta);
-        const vm m32 = v_lt(x31, v_set(0.5));
-        if (v_any(m32)) {
-            const vd x33 = v_set(order) * theta;
-            const vd x34 = x33 * theta;
-            const vd x35 = theta * theta;
-            const vd x36 = v_fma(x5, theta, x6);
-            const vd x37 = v_fma(x4, x35, x36);
-            const vd x38 = x35 * x35;
-            const vd x39 = v_fma(x7, theta, x8);
-            const vd x40 = v_fma(x9, theta, x10);
-            const vd x41 = v_fma(x39, x35, x40);
-            const vd x42 = v_fma(x37, x38, x41);
-            const vd x43 = x38 * x38;
-            const vd x44 = v_fma(x11, theta, x12);
-            const vd x45 = v_fma(x13, theta, x14);
-            const vd x46 = v_fma(x44, x35, x45);
-            const vd x47 = v_fma(x15, theta, x16);
-            const vd x48 = v_fma(x17, theta, x18);
-            const vd x49 = v_fma(x47, x35, x48);
-            const vd x50 = v_fma(x46, x38, x49);
-            const vd x51 = v_fma(x42, x43, x50);
-            const vd x52 = v_fma(x51, theta, x19);
-            const vd x53 = v_fma(x52, theta, v_set(0.5));
-            const vd x54 = x34 * x53;
-            result = v_select(m32, x54, result);
+        vd x31[GROUP]; EACH x31[k] = v_abs(theta[k]);
+        vm m32[GROUP]; EACH m32[k] = v_lt(x31[k], v_set(0.5));
+        if (any_in_group(m32)) {
+            vd x33[GROUP]; EACH x33[k] = v_set(order) * theta[k];
+            vd x34[GROUP]; EACH x34[k] = x33[k] * theta[k];
+            vd x35[GROUP]; EACH x35[k] = theta[k] * theta[k];
+            vd x36[GROUP]; EACH x36[k] = v_fma(x4, x35[k], x5);
+            vd x37[GROUP]; EACH x37[k] = v_fma(x36[k], x35[k], x6);
+            vd x38[GROUP]; EACH x38[k] = v_fma(x37[k], x35[k], x7);
+            vd x39[GROUP]; EACH x39[k] = v_fma(x38[k], x35[k], x8);
+            vd x40[GROUP]; EACH x40[k] = v_fma(x39[k], x35[k], x9);
+            vd x41[GROUP]; EACH x41[k] = v_fma(x40[k], x35[k], x10);
+            vd x42[GROUP]; EACH x42[k] = v_fma(x11, x35[k], x12);
+            vd x43[GROUP]; EACH x43[k] = v_fma(x42[k], x35[k], x13);
+            vd x44[GROUP]; EACH x44[k] = v_fma(x43[k], x35[k], x14);
+            vd x45[GROUP]; EACH x45[k] = v_fma(x44[k], x35[k], x15);
+            vd x46[GROUP]; EACH x46[k] = v_fma(x45[k], x35[k], x16);
+            vd x47[GROUP]; EACH x47[k] = v_fma(x46[k], x35[k], x17);
+            vd x48[GROUP]; EACH x48[k] = v_fma(x47[k], x35[k], x18);
+            vd x49[GROUP]; EACH x49[k] = v_fma(x41[k], theta[k], x48[k]);
+            vd x50[GROUP]; EACH x50[k] = v_fma(x49[k], theta[k], x19);
+            vd x51[GROUP]; EACH x51[k] = v_fma(x50[k], theta[k], v_set(0.5));
+            vd x52[GROUP]; EACH x52[k] = x34[k] * x51[k];
+            EACH result[k] = x52[k];
         }
         /* closed form, with exp(-t*(q - 1)) taken out of the log1p */
-        const vm m33 = v_le(v_set(0.5), x31);
-        const vm m34 = v_lt(x31, v_set(512.0));
-        const vm m35 = m33 & m34;
-        if (v_any(m35)) {
-            const vd x36 = v_expm1(theta);
-            const vd x37 = x23 * x36;
-            const vd x38 = x37 / v_set(-1.0);
-            const vd x39 = v_log1p(x38);
-            const vd x40 = -theta;
-            const vd x41 = v_fma(x25, x39, x40);
-            result = v_select(m35, x41, result);
+        vm m33[GROUP]; EACH m33[k] = v_le(v_set(0.5), x31[k]);
+        vm m34[GROUP]; EACH m34[k] = v_lt(x31[k], v_set(512.0));
+        vm m35[GROUP]; EACH m35[k] = m33[k] & m34[k];
+        if (any_in_group(m35)) {
+            vd x36[GROUP]; EACH x36[k] = v_expm1(theta[k]);
+            vd x37[GROUP]; EACH x37[k] = x27 * x36[k];
+            vd x38[GROUP]; EACH x38[k] = v_log1p(x37[k]);
+            vd x39[GROUP]; EACH x39[k] = -theta[k];
+            vd x40[GROUP]; EACH x40[k] = v_fma(x25, x38[k], x39[k]);
+            EACH result[k] = v_select(m35[k], x40[k], result[k]);
         }
         /* closed form, with exp(-t*(q - 1)) taken out of the log1p */
-        const vm m36 = v_le(v_set(512.0), x31);
-        const vm m37 = v_lt(theta, v_set(0.0));
-        const vm m38 = m36 & m37;
-        if (v_any(m38)) {
-            const vd x39 = v_exp(theta);
-            const vd x40 = v_fma(x23, x39, x28);
-            const vd x41 = x40 / v_set(-1.0);
-            const vd x42 = v_log1p(x41);
-            const vd x43 = -theta;
-            const vd x44 = v_fma(x25, x42, x43);
-            result = v_select(m38, x44, result);
+        vm m36[GROUP]; EACH m36[k] = v_le(v_set(512.0), x31[k]);
+        vm m37[GROUP]; EACH m37[k] = v_lt(theta[k], v_set(0.0));
+        vm m38[GROUP]; EACH m38[k] = m36[k] & m37[k];
+        if (any_in_group(m38)) {
+            vd x39[GROUP]; EACH x39[k] = v_exp(theta[k]);
+            vd x40[GROUP]; EACH x40[k] = v_fma(x27, x39[k], x23);
+            vd x41[GROUP]; EACH x41[k] = v_log1p(x40[k]);
+            vd x42[GROUP]; EACH x42[k] = -theta[k];
+            vd x43[GROUP]; EACH x43[k] = v_fma(x25, x41[k], x42[k]);
+            EACH result[k] = v_select(m38[k], x43[k], result[k]);
         }
         /* closed form, with exp(-q*t) taken out of the log */
-        const vm m39 = v_le(v_set(0.0), theta);
-        const vm m40 = m36 & m39;
-        if (v_any(m40)) {
-            const vd x41 = -theta;
-            const vd x42 = v_exp(x41);
-            const vd x43 = v_fma(x27, x42, x23);
-            const vd x44 = v_set(-1.0) / x43;
-            const vd x45 = v_log(x44);
-            const vd x46 = x29 * theta;
-            const vd x47 = v_fma(x24, x45, x46);
-            result = v_select(m40, x47, result);
+        vm m39[GROUP]; EACH m39[k] = v_le(v_set(0.0), theta[k]);
+        vm m40[GROUP]; EACH m40[k] = m36[k] & m39[k];
+        if (any_in_group(m40)) {
+            vd x41[GROUP]; EACH x41[k] = -theta[k];
+            vd x42[GROUP]; EACH x42[k] = v_exp(x41[k]);
+            vd x43[GROUP]; EACH x43[k] = v_fma(v_set(order), x42[k], x27);
+            vd x44[GROUP]; EACH x44[k] = v_log(x43[k]);
+            vd x45[GROUP]; EACH x45[k] = x29 * theta[k];
+            vd x46[GROUP]; EACH x46[k] = v_fma(x25, x44[k], x45[k]);
+            EACH result[k] = v_select(m40[k], x46[k], result[k]);
         }
-        v_store(out + i, n - i, result);
+        store_group(out + i, n - i, result);
     }
 }
 
-static const double table_79[] = {
+TABLE(table_106) = {
     0.05263157894736842, -0.4473684210526316, 1.719298245614035, -3.9473684210526314,
     6.02624269005848, -6.44250730994152, 4.947042954608744, -2.7534365427457534, 1.107094486795693,
     -0.31673226033834584, 0.06265714044862436, -0.00818126593665702, 0.0006551420524150744,
     -2.8566472909481036e-05, 5.52191312385345e-07, -3.1783775811814657e-09, 2.1549737648205952e-12,
     -8.22063524662433e-18};
 
-static const double table_80[] = {
+TABLE(table_107) = {
     0.058823529411764705, -0.4411764705882353, 1.4754901960784315, -2.8995098039215685,
     3.7129901960784313, -3.2474264705882354, 1.9767302754435108, -0.8373818277310925,
     0.24278599634298165, -0.04650343818082789, 0.005536172960345754, -0.00036982714487310075,
     1.159212639612091e-05, -1.2047126947774706e-07, 1.8424603970627936e-10, -2.8114572543455206e-15};
 
-static const double table_81[] = {
+TABLE(table_108) = {
     0.06666666666666667, -0.43333333333333335, 1.2333333333333334, -2.0166666666666666,
     2.088888888888889, -1.425, 0.6447971781305115, -0.19012345679012346, 0.03492779982363316,
     -0.0036775242504409173, 0.0001907217011383678, -3.6200296616963284e-06, 1.2527583625467223e-08,
     -7.647163731819816e-13};
 
-static const double table_82[] = {
+TABLE(table_109) = {
     0.07692307692307693, -0.4230769230769231, 0.9935897435897436, -1.2980769230769231,
     1.0297008547008546, -0.5077991452991453, 0.15304741554741555, -0.026582214082214083,
     0.002356829127662461, -8.337148962148962e-05, 6.574572546794769e-07, -1.6059043836821613e-10};
 
-static const double table_83[] = {
+TABLE(table_110) = {
     0.09090909090909091, -0.4090909090909091, 0.7575757575757576, -0.7424242424242424,
     0.41174242424242424, -0.1278409090909091, 0.020505651755651756, -0.0014024170274170274,
     2.5603254769921436e-05, -2.505210838544172e-08};
 
-static const double table_84[] = {
+TABLE(table_111) = {
     0.1111111111111111, -0.3888888888888889, 0.5277777777777778, -0.3472222222222222, 0.1125,
     -0.01597222222222222, 0.0006999559082892416, -2.7557319223985893e-06};
 
-static const double table_85[] = {
+TABLE(table_112) = {
     0.14285714285714285, -0.35714285714285715, 0.30952380952380953, -0.10714285714285714,
     0.012301587301587301, -0.0001984126984126984};
 
-static const double table_86[] = {
+TABLE(table_113) = {
     0.2, -0.3, 0.11666666666666667, -0.008333333333333333};
 
-static const double table_87[] = {
+TABLE(table_114) = {
     0.3333333333333333, -0.16666666666666666};
+
+static double extended_1(double t, double q) {
+    return dd_add(dd_ratio(1, 1), dd_mul(dd_add(dd_ratio(1, 1), dd_mul(dd_ratio(-1, 1), dd_set(q))), dd_expm1(dd_set(t)))).high;
+}
 
 KERNEL void ph_renyi_reverse_2(const double **in, double order, double *out, size_t n) {
     const double *values = in[0];
     const vd x3 = v_set(1.0) / v_set(order);
-    const vd x4 = v_horner(table_79, 18, x3);
-    const vd x5 = v_horner(table_51, 17, x3);
-    const vd x6 = v_horner(table_80, 16, x3);
-    const vd x7 = v_horner(table_53, 15, x3);
-    const vd x8 = v_horner(table_81, 14, x3);
-    const vd x9 = v_horner(table_55, 13, x3);
-    const vd x10 = v_horner(table_82, 12, x3);
-    const vd x11 = v_horner(table_57, 11, x3);
-    const vd x12 = v_horner(table_83, 10, x3);
-    const vd x13 = v_horner(table_59, 9, x3);
-    const vd x14 = v_horner(table_84, 8, x3);
-    const vd x15 = v_horner(table_61, 7, x3);
-    const vd x16 = v_horner(table_85, 6, x3);
-    const vd x17 = v_horner(table_63, 5, x3);
-    const vd x18 = v_horner(table_86, 4, x3);
-    const vd x19 = v_horner(table_65, 3, x3);
-    const vd x20 = v_horner(table_87, 2, x3);
+    const vd x4 = v_horner(table_106, 18, x3);
+    const vd x5 = v_horner(table_107, 16, x3);
+    const vd x6 = v_horner(table_108, 14, x3);
+    const vd x7 = v_horner(table_109, 12, x3);
+    const vd x8 = v_horner(table_110, 10, x3);
+    const vd x9 = v_horner(table_111, 8, x3);
+    const vd x10 = v_horner(table_112, 6, x3);
+    const vd x11 = v_horner(table_113, 4, x3);
+    const vd x12 = v_horner(table_73, 17, x3);
+    const vd x13 = v_horner(table_74, 15, x3);
+    const vd x14 = v_horner(table_75, 13, x3);
+    const vd x15 = v_horner(table_76, 11, x3);
+    const vd x16 = v_horner(table_77, 9, x3);
+    const vd x17 = v_horner(table_78, 7, x3);
+    const vd x18 = v_horner(table_79, 5, x3);
+    const vd x19 = v_horner(table_80, 3, x3);
+    const vd x20 = v_horner(table_114, 2, x3);
     const vd x24 = v_set(-1.0) + v_set(order);
     const vd x25 = v_set(1.0) / x24;
     const vd x26 = -x25;
-    const vd x28 = v_log1p(x25);
-    const vd x30 = x28 * v_set(0.9999999403953552);
-    const vd x32 = x28 * v_set(1.0000000596046448);
-    for (size_t i = 0; i < n; i += LANES) {
-        const vd theta = v_load(values + i, n - i, NAN);
-        vd result = theta;
+    const vd x27 = -v_set(order);
+    const vd x28 = v_set(1.0) + x27;
+    const vd x30 = v_log1p(x25);
+    const vd x32 = x30 * v_set(0.9999999403953552);
+    const vd x34 = x30 * v_set(1.0000000596046448);
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd theta[GROUP], result[GROUP];
+        load_group(theta, values + i, n - i);
+        EACH result[k] = theta[k];
         /* Taylor series: the closed form cancels */
-        const vd x34 = v_abs(theta);
-        const vd x35 = v_set(order) * x34;
-        const vm m36 = v_lt(x35, v_set(0.25));
-        if (v_any(m36)) {
-            const vd x37 = v_set(order) * theta;
-            const vd x38 = x37 * theta;
-            const vd x39 = v_fma(x4, x37, x5);
-            const vd x40 = x37 * x37;
-            const vd x41 = v_fma(x6, x37, x7);
-            const vd x42 = v_fma(x39, x40, x41);
-            const vd x43 = x40 * x40;
-            const vd x44 = v_fma(x8, x37, x9);
-            const vd x45 = v_fma(x10, x37, x11);
-            const vd x46 = v_fma(x44, x40, x45);
-            const vd x47 = v_fma(x42, x43, x46);
-            const vd x48 = x43 * x43;
-            const vd x49 = v_fma(x12, x37, x13);
-            const vd x50 = v_fma(x14, x37, x15);
-            const vd x51 = v_fma(x49, x40, x50);
-            const vd x52 = v_fma(x16, x37, x17);
-            const vd x53 = v_fma(x18, x37, x19);
-            const vd x54 = v_fma(x52, x40, x53);
-            const vd x55 = v_fma(x51, x43, x54);
-            const vd x56 = v_fma(x47, x48, x55);
-            const vd x57 = v_fma(x56, x37, x20);
-            const vd x58 = v_fma(x57, x37, v_set(0.5));
-            const vd x59 = x38 * x58;
-            result = v_select(m36, x59, result);
+        vd x36[GROUP]; EACH x36[k] = v_abs(theta[k]);
+        vd x37[GROUP]; EACH x37[k] = v_set(order) * x36[k];
+        vm m38[GROUP]; EACH m38[k] = v_lt(x37[k], v_set(0.25));
+        if (any_in_group(m38)) {
+            vd x39[GROUP]; EACH x39[k] = v_set(order) * theta[k];
+            vd x40[GROUP]; EACH x40[k] = x39[k] * theta[k];
+            vd x41[GROUP]; EACH x41[k] = x39[k] * x39[k];
+            vd x42[GROUP]; EACH x42[k] = v_fma(x4, x41[k], x5);
+            vd x43[GROUP]; EACH x43[k] = v_fma(x42[k], x41[k], x6);
+            vd x44[GROUP]; EACH x44[k] = v_fma(x43[k], x41[k], x7);
+            vd x45[GROUP]; EACH x45[k] = v_fma(x44[k], x41[k], x8);
+            vd x46[GROUP]; EACH x46[k] = v_fma(x45[k], x41[k], x9);
+            vd x47[GROUP]; EACH x47[k] = v_fma(x46[k], x41[k], x10);
+            vd x48[GROUP]; EACH x48[k] = v_fma(x47[k], x41[k], x11);
+            vd x49[GROUP]; EACH x49[k] = v_fma(x12, x41[k], x13);
+            vd x50[GROUP]; EACH x50[k] = v_fma(x49[k], x41[k], x14);
+            vd x51[GROUP]; EACH x51[k] = v_fma(x50[k], x41[k], x15);
+            vd x52[GROUP]; EACH x52[k] = v_fma(x51[k], x41[k], x16);
+            vd x53[GROUP]; EACH x53[k] = v_fma(x52[k], x41[k], x17);
+            vd x54[GROUP]; EACH x54[k] = v_fma(x53[k], x41[k], x18);
+            vd x55[GROUP]; EACH x55[k] = v_fma(x54[k], x41[k], x19);
+            vd x56[GROUP]; EACH x56[k] = v_fma(x48[k], x39[k], x55[k]);
+            vd x57[GROUP]; EACH x57[k] = v_fma(x56[k], x39[k], x20);
+            vd x58[GROUP]; EACH x58[k] = v_fma(x57[k], x39[k], v_set(0.5));
+            vd x59[GROUP]; EACH x59[k] = x40[k] * x58[k];
+            EACH result[k] = x59[k];
         }
         /* closed form, with exp(-t*(q - 1)) taken out of the log1p */
-        const vm m37 = v_le(v_set(0.25), x35);
-        if (v_any(m37)) {
-            const vm m38 = v_eq(theta, v_set(INFINITY));
-            const vd x39 = v_expm1(theta);
-            const vd x40 = x24 * x39;
-            const vd x41 = x40 / v_set(-1.0);
-            const vd x42 = v_log1p(x41);
-            const vd x43 = -theta;
-            const vd x44 = v_fma(x26, x42, x43);
-            const vd x45 = v_select(m38, v_set(INFINITY), x44);
-            result = v_select(m37, x45, result);
+        vm m39[GROUP]; EACH m39[k] = v_le(v_set(0.25), x37[k]);
+        if (any_in_group(m39)) {
+            vm m40[GROUP]; EACH m40[k] = v_eq(theta[k], v_set(INFINITY));
+            vd x41[GROUP]; EACH x41[k] = v_expm1(theta[k]);
+            vd x42[GROUP]; EACH x42[k] = x28 * x41[k];
+            vd x43[GROUP]; EACH x43[k] = v_log1p(x42[k]);
+            vd x44[GROUP]; EACH x44[k] = -theta[k];
+            vd x45[GROUP]; EACH x45[k] = v_fma(x26, x43[k], x44[k]);
+            vd x46[GROUP]; EACH x46[k] = v_select(m40[k], v_set(INFINITY), x45[k]);
+            EACH result[k] = v_select(m39[k], x46[k], result[k]);
         }
         /* extended precision: one rounding could cross the pole */
-        const vm m38 = v_le(v_set(0.0), theta);
-        const vm m39 = v_le(x30, x34);
-        const vm m40 = m38 & m39;
-        const vm m41 = v_lt(x34, x32);
-        const vm m42 = m40 & m41;
-        if (v_any(m42)) {
-            const vd x43 = v_each2(extended_0, x34, v_set(order));
-            const vd x44 = v_set(-1.0) / x43;
-            const vm m45 = v_lt(v_set(0.0), x44);
-            const vd x46 = -x34;
-            const vd x47 = v_log(x44);
-            const vd x48 = x47 / x24;
-            const vd x49 = x46 + x48;
-            const vd x50 = v_select(m45, x49, v_set(INFINITY));
-            result = v_select(m42, x50, result);
+        vm m40[GROUP]; EACH m40[k] = v_le(v_set(0.0), theta[k]);
+        vm m41[GROUP]; EACH m41[k] = v_le(x32, x36[k]);
+        vm m42[GROUP]; EACH m42[k] = m40[k] & m41[k];
+        vm m43[GROUP]; EACH m43[k] = v_lt(x36[k], x34);
+        vm m44[GROUP]; EACH m44[k] = m42[k] & m43[k];
+        if (any_in_group(m44)) {
+            vd x45[GROUP]; EACH x45[k] = v_each2(extended_1, x36[k], v_set(order));
+            vd x46[GROUP]; EACH x46[k] = v_set(1.0) / x45[k];
+            vm m47[GROUP]; EACH m47[k] = v_lt(v_set(0.0), x46[k]);
+            vd x48[GROUP]; EACH x48[k] = -x36[k];
+            vd x49[GROUP]; EACH x49[k] = v_log(x46[k]);
+            vd x50[GROUP]; EACH x50[k] = x49[k] / x24;
+            vd x51[GROUP]; EACH x51[k] = x48[k] + x50[k];
+            vd x52[GROUP]; EACH x52[k] = v_select(m47[k], x51[k], v_set(INFINITY));
+            EACH result[k] = v_select(m44[k], x52[k], result[k]);
         }
         /* the integral diverges */
-        const vm m43 = v_le(x32, x34);
-        const vm m44 = m38 & m43;
-        if (v_any(m44)) {
-            result = v_select(m44, v_set(INFINITY), result);
+        vm m45[GROUP]; EACH m45[k] = v_le(x34, x36[k]);
+        vm m46[GROUP]; EACH m46[k] = m40[k] & m45[k];
+        if (any_in_group(m46)) {
+            EACH result[k] = v_select(m46[k], v_set(INFINITY), result[k]);
         }
-        v_store(out + i, n - i, result);
+        store_group(out + i, n - i, result);
     }
 }
 
-static const double table_88[] = {
+TABLE(table_115) = {
     0.043478260869565216, -0.45652173913043476, 2.210144927536232, -6.5398550724637685,
     13.218478260869565, -19.319021739130434, 21.08025074764205, -17.482315389924086,
     11.11197170222759, -5.418858737587225, 2.016344109334372, -0.5655584041436623,
@@ -1914,7 +2170,7 @@ static const double table_88[] = {
     4.54818846499143e-06, -8.883402222126412e-08, 6.756411752406035e-10, -1.2133860586906363e-12,
     1.622427388301662e-16, -3.868170170630684e-23};
 
-static const double table_89[] = {
+TABLE(table_116) = {
     0.047619047619047616, -0.4523809523809524, 1.9642857142857142, -5.160714285714286,
     9.153174603174604, -11.577380952380953, 10.754221781305114, -7.443116181657849,
     3.853474151234568, -1.4851076113315698, 0.42030409710531236, -0.08531168267496393,
@@ -1924,108 +2180,107 @@ static const double table_89[] = {
 KERNEL void ph_renyi_reverse_3(const double **in, double order, double *out, size_t n) {
     const double *values = in[0];
     const vd x3 = v_set(1.0) / v_set(order);
-    const vd x4 = v_horner(table_88, 22, x3);
-    const vd x5 = v_horner(table_68, 21, x3);
-    const vd x6 = v_horner(table_89, 20, x3);
-    const vd x7 = v_horner(table_70, 19, x3);
-    const vd x8 = v_horner(table_79, 18, x3);
-    const vd x9 = v_horner(table_51, 17, x3);
-    const vd x10 = v_horner(table_80, 16, x3);
-    const vd x11 = v_horner(table_53, 15, x3);
-    const vd x12 = v_horner(table_81, 14, x3);
-    const vd x13 = v_horner(table_55, 13, x3);
-    const vd x14 = v_horner(table_82, 12, x3);
-    const vd x15 = v_horner(table_57, 11, x3);
-    const vd x16 = v_horner(table_83, 10, x3);
-    const vd x17 = v_horner(table_59, 9, x3);
-    const vd x18 = v_horner(table_84, 8, x3);
-    const vd x19 = v_horner(table_61, 7, x3);
-    const vd x20 = v_horner(table_85, 6, x3);
-    const vd x21 = v_horner(table_63, 5, x3);
-    const vd x22 = v_horner(table_86, 4, x3);
-    const vd x23 = v_horner(table_65, 3, x3);
-    const vd x24 = v_horner(table_87, 2, x3);
+    const vd x4 = v_horner(table_115, 22, x3);
+    const vd x5 = v_horner(table_116, 20, x3);
+    const vd x6 = v_horner(table_106, 18, x3);
+    const vd x7 = v_horner(table_107, 16, x3);
+    const vd x8 = v_horner(table_108, 14, x3);
+    const vd x9 = v_horner(table_109, 12, x3);
+    const vd x10 = v_horner(table_110, 10, x3);
+    const vd x11 = v_horner(table_111, 8, x3);
+    const vd x12 = v_horner(table_112, 6, x3);
+    const vd x13 = v_horner(table_113, 4, x3);
+    const vd x14 = v_horner(table_84, 21, x3);
+    const vd x15 = v_horner(table_85, 19, x3);
+    const vd x16 = v_horner(table_73, 17, x3);
+    const vd x17 = v_horner(table_74, 15, x3);
+    const vd x18 = v_horner(table_75, 13, x3);
+    const vd x19 = v_horner(table_76, 11, x3);
+    const vd x20 = v_horner(table_77, 9, x3);
+    const vd x21 = v_horner(table_78, 7, x3);
+    const vd x22 = v_horner(table_79, 5, x3);
+    const vd x23 = v_horner(table_80, 3, x3);
+    const vd x24 = v_horner(table_114, 2, x3);
     const vd x28 = v_set(-1.0) + v_set(order);
     const vd x29 = v_set(1.0) / x28;
     const vd x30 = -x29;
-    const vd x32 = v_log1p(x29);
-    const vd x34 = x32 * v_set(0.9999999403953552);
-    const vd x36 = x32 * v_set(1.0000000596046448);
-    for (size_t i = 0; i < n; i += LANES) {
-        const vd theta = v_load(values + i, n - i, NAN);
-        vd result = theta;
+    const vd x31 = -v_set(order);
+    const vd x32 = v_set(1.0) + x31;
+    const vd x34 = v_log1p(x29);
+    const vd x36 = x34 * v_set(0.9999999403953552);
+    const vd x38 = x34 * v_set(1.0000000596046448);
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd theta[GROUP], result[GROUP];
+        load_group(theta, values + i, n - i);
+        EACH result[k] = theta[k];
         /* Taylor series: the closed form cancels */
-        const vd x38 = v_abs(theta);
-        const vd x39 = v_set(order) * x38;
-        const vm m40 = v_lt(x39, v_set(0.25));
-        if (v_any(m40)) {
-            const vd x41 = v_set(order) * theta;
-            const vd x42 = x41 * theta;
-            const vd x43 = v_fma(x4, x41, x5);
-            const vd x44 = x41 * x41;
-            const vd x45 = v_fma(x6, x41, x7);
-            const vd x46 = v_fma(x43, x44, x45);
-            const vd x47 = x44 * x44;
-            const vd x48 = x47 * x47;
-            const vd x49 = x48 * x48;
-            const vd x50 = v_fma(x8, x41, x9);
-            const vd x51 = v_fma(x10, x41, x11);
-            const vd x52 = v_fma(x50, x44, x51);
-            const vd x53 = v_fma(x12, x41, x13);
-            const vd x54 = v_fma(x14, x41, x15);
-            const vd x55 = v_fma(x53, x44, x54);
-            const vd x56 = v_fma(x52, x47, x55);
-            const vd x57 = v_fma(x16, x41, x17);
-            const vd x58 = v_fma(x18, x41, x19);
-            const vd x59 = v_fma(x57, x44, x58);
-            const vd x60 = v_fma(x20, x41, x21);
-            const vd x61 = v_fma(x22, x41, x23);
-            const vd x62 = v_fma(x60, x44, x61);
-            const vd x63 = v_fma(x59, x47, x62);
-            const vd x64 = v_fma(x56, x48, x63);
-            const vd x65 = v_fma(x46, x49, x64);
-            const vd x66 = v_fma(x65, x41, x24);
-            const vd x67 = v_fma(x66, x41, v_set(0.5));
-            const vd x68 = x42 * x67;
-            result = v_select(m40, x68, result);
+        vd x40[GROUP]; EACH x40[k] = v_abs(theta[k]);
+        vd x41[GROUP]; EACH x41[k] = v_set(order) * x40[k];
+        vm m42[GROUP]; EACH m42[k] = v_lt(x41[k], v_set(0.25));
+        if (any_in_group(m42)) {
+            vd x43[GROUP]; EACH x43[k] = v_set(order) * theta[k];
+            vd x44[GROUP]; EACH x44[k] = x43[k] * theta[k];
+            vd x45[GROUP]; EACH x45[k] = x43[k] * x43[k];
+            vd x46[GROUP]; EACH x46[k] = v_fma(x4, x45[k], x5);
+            vd x47[GROUP]; EACH x47[k] = v_fma(x46[k], x45[k], x6);
+            vd x48[GROUP]; EACH x48[k] = v_fma(x47[k], x45[k], x7);
+            vd x49[GROUP]; EACH x49[k] = v_fma(x48[k], x45[k], x8);
+            vd x50[GROUP]; EACH x50[k] = v_fma(x49[k], x45[k], x9);
+            vd x51[GROUP]; EACH x51[k] = v_fma(x50[k], x45[k], x10);
+            vd x52[GROUP]; EACH x52[k] = v_fma(x51[k], x45[k], x11);
+            vd x53[GROUP]; EACH x53[k] = v_fma(x52[k], x45[k], x12);
+            vd x54[GROUP]; EACH x54[k] = v_fma(x53[k], x45[k], x13);
+            vd x55[GROUP]; EACH x55[k] = v_fma(x14, x45[k], x15);
+            vd x56[GROUP]; EACH x56[k] = v_fma(x55[k], x45[k], x16);
+            vd x57[GROUP]; EACH x57[k] = v_fma(x56[k], x45[k], x17);
+            vd x58[GROUP]; EACH x58[k] = v_fma(x57[k], x45[k], x18);
+            vd x59[GROUP]; EACH x59[k] = v_fma(x58[k], x45[k], x19);
+            vd x60[GROUP]; EACH x60[k] = v_fma(x59[k], x45[k], x20);
+            vd x61[GROUP]; EACH x61[k] = v_fma(x60[k], x45[k], x21);
+            vd x62[GROUP]; EACH x62[k] = v_fma(x61[k], x45[k], x22);
+            vd x63[GROUP]; EACH x63[k] = v_fma(x62[k], x45[k], x23);
+            vd x64[GROUP]; EACH x64[k] = v_fma(x54[k], x43[k], x63[k]);
+            vd x65[GROUP]; EACH x65[k] = v_fma(x64[k], x43[k], x24);
+            vd x66[GROUP]; EACH x66[k] = v_fma(x65[k], x43[k], v_set(0.5));
+            vd x67[GROUP]; EACH x67[k] = x44[k] * x66[k];
+            EACH result[k] = x67[k];
         }
         /* closed form, with exp(-t*(q - 1)) taken out of the log1p */
-        const vm m41 = v_le(v_set(0.25), x39);
-        if (v_any(m41)) {
-            const vm m42 = v_eq(theta, v_set(INFINITY));
-            const vd x43 = v_expm1(theta);
-            const vd x44 = x28 * x43;
-            const vd x45 = x44 / v_set(-1.0);
-            const vd x46 = v_log1p(x45);
-            const vd x47 = -theta;
-            const vd x48 = v_fma(x30, x46, x47);
-            const vd x49 = v_select(m42, v_set(INFINITY), x48);
-            result = v_select(m41, x49, result);
+        vm m43[GROUP]; EACH m43[k] = v_le(v_set(0.25), x41[k]);
+        if (any_in_group(m43)) {
+            vm m44[GROUP]; EACH m44[k] = v_eq(theta[k], v_set(INFINITY));
+            vd x45[GROUP]; EACH x45[k] = v_expm1(theta[k]);
+            vd x46[GROUP]; EACH x46[k] = x32 * x45[k];
+            vd x47[GROUP]; EACH x47[k] = v_log1p(x46[k]);
+            vd x48[GROUP]; EACH x48[k] = -theta[k];
+            vd x49[GROUP]; EACH x49[k] = v_fma(x30, x47[k], x48[k]);
+            vd x50[GROUP]; EACH x50[k] = v_select(m44[k], v_set(INFINITY), x49[k]);
+            EACH result[k] = v_select(m43[k], x50[k], result[k]);
         }
         /* extended precision: one rounding could cross the pole */
-        const vm m42 = v_le(v_set(0.0), theta);
-        const vm m43 = v_le(x34, x38);
-        const vm m44 = m42 & m43;
-        const vm m45 = v_lt(x38, x36);
-        const vm m46 = m44 & m45;
-        if (v_any(m46)) {
-            const vd x47 = v_each2(extended_0, x38, v_set(order));
-            const vd x48 = v_set(-1.0) / x47;
-            const vm m49 = v_lt(v_set(0.0), x48);
-            const vd x50 = -x38;
-            const vd x51 = v_log(x48);
-            const vd x52 = x51 / x28;
-            const vd x53 = x50 + x52;
-            const vd x54 = v_select(m49, x53, v_set(INFINITY));
-            result = v_select(m46, x54, result);
+        vm m44[GROUP]; EACH m44[k] = v_le(v_set(0.0), theta[k]);
+        vm m45[GROUP]; EACH m45[k] = v_le(x36, x40[k]);
+        vm m46[GROUP]; EACH m46[k] = m44[k] & m45[k];
+        vm m47[GROUP]; EACH m47[k] = v_lt(x40[k], x38);
+        vm m48[GROUP]; EACH m48[k] = m46[k] & m47[k];
+        if (any_in_group(m48)) {
+            vd x49[GROUP]; EACH x49[k] = v_each2(extended_1, x40[k], v_set(order));
+            vd x50[GROUP]; EACH x50[k] = v_set(1.0) / x49[k];
+            vm m51[GROUP]; EACH m51[k] = v_lt(v_set(0.0), x50[k]);
+            vd x52[GROUP]; EACH x52[k] = -x40[k];
+            vd x53[GROUP]; EACH x53[k] = v_log(x50[k]);
+            vd x54[GROUP]; EACH x54[k] = x53[k] / x28;
+            vd x55[GROUP]; EACH x55[k] = x52[k] + x54[k];
+            vd x56[GROUP]; EACH x56[k] = v_select(m51[k], x55[k], v_set(INFINITY));
+            EACH result[k] = v_select(m48[k], x56[k], result[k]);
         }
         /* the integral diverges */
-        const vm m47 = v_le(x36, x38);
-        const vm m48 = m42 & m47;
-        if (v_any(m48)) {
-            result = v_select(m48, v_set(INFINITY), result);
+        vm m49[GROUP]; EACH m49[k] = v_le(x38, x40[k]);
+        vm m50[GROUP]; EACH m50[k] = m44[k] & m49[k];
+        if (any_in_group(m50)) {
+            EACH result[k] = v_select(m50[k], v_set(INFINITY), result[k]);
         }
-        v_store(out + i, n - i, result);
+        store_group(out + i, n - i, result);
     }
 }
 
@@ -2327,30 +2582,32 @@ KERNEL void reversed_ph_interval(const double *lower, const double *upper, doubl
 
 KERNEL void probit_kl(const double **in, double order, double *out, size_t n) {
     const double *values = in[0];
-    for (size_t i = 0; i < n; i += LANES) {
-        const vd theta = v_load(values + i, n - i, NAN);
-        vd result = theta;
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd theta[GROUP], result[GROUP];
+        load_group(theta, values + i, n - i);
+        EACH result[k] = theta[k];
         /* closed form */
-        const vd x2 = v_abs(theta);
-        const vd x3 = v_set(0.5) * x2;
-        const vd x4 = x3 * x2;
-        result = x4;
-        v_store(out + i, n - i, result);
+        vd x2[GROUP]; EACH x2[k] = v_abs(theta[k]);
+        vd x3[GROUP]; EACH x3[k] = v_set(0.5) * x2[k];
+        vd x4[GROUP]; EACH x4[k] = x3[k] * x2[k];
+        EACH result[k] = x4[k];
+        store_group(out + i, n - i, result);
     }
 }
 
 KERNEL void probit_renyi_0(const double **in, double order, double *out, size_t n) {
     const double *values = in[0];
     const vd x2 = v_set(0.5) * v_set(order);
-    for (size_t i = 0; i < n; i += LANES) {
-        const vd theta = v_load(values + i, n - i, NAN);
-        vd result = theta;
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd theta[GROUP], result[GROUP];
+        load_group(theta, values + i, n - i);
+        EACH result[k] = theta[k];
         /* closed form */
-        const vd x4 = v_abs(theta);
-        const vd x5 = x2 * x4;
-        const vd x6 = x5 * x4;
-        result = x6;
-        v_store(out + i, n - i, result);
+        vd x4[GROUP]; EACH x4[k] = v_abs(theta[k]);
+        vd x5[GROUP]; EACH x5[k] = x2 * x4[k];
+        vd x6[GROUP]; EACH x6[k] = x5[k] * x4[k];
+        EACH result[k] = x6[k];
+        store_group(out + i, n - i, result);
     }
 }
 
@@ -2484,249 +2741,389 @@ KERNEL void probit_interval(const double *lower, const double *upper, double **o
     }
 }
 
+TABLE(table_117) = {
+    -2.507972443438723e-08, -1.6555801395657688e-08, -1.0959583363508376e-08,
+    -7.2763422608067086e-09, -4.845834934112052e-09, -3.2376056420341376e-09,
+    -2.1704240665650628e-09, -1.4601514610932743e-09, -9.85945315488111e-10, -6.683124955480516e-10,
+    0.0, 0.0, 0.0, 0.0, 0.0, 0.0};
+
+TABLE(table_118) = {
+    -2.755730196091993e-06, -1.8506394343136453e-06, -1.2475751552137425e-06,
+    -8.444116574042332e-07, -5.739436477921037e-07, -3.918306393222643e-07, -2.6873811777899323e-07,
+    -1.8520379908699815e-07, -1.2827671610466392e-07, -8.931190836554784e-08,
+    -6.258389153127196e-08, -4.4054168112851185e-08, -3.11900289533121e-08, -2.221364068383698e-08,
+    -1.5917073761765393e-08, -1.1476330307506003e-08};
+
+TABLE(table_119) = {
+    -0.00019841269845990626, -0.00013672845364556162, -9.473792187367222e-05,
+    -6.602035632806502e-05, -4.628424847533525e-05, -3.265122065819195e-05, -2.3183637059477506e-05,
+    -1.6572139763073852e-05, -1.192838021789202e-05, -8.64712148176678e-06, -6.3142050495892914e-06,
+    -4.644945006300093e-06, -3.4427099504147226e-06, -2.5710286116692477e-06,
+    -1.934699036730112e-06, -1.4669592022086025e-06};
+
+TABLE(table_120) = {
+    -0.008333333333332806, -0.005995160266305215, -0.004348769566778735, -0.003181555447454989,
+    -0.0023481565508768182, -0.0017487026465170827, -0.0013142276203637214, -0.0009968522174535015,
+    -0.0007631516203639058, -0.0005896567280695989, -0.0004597899404597362, -0.00036176891385249107,
+    -0.0002871659856991348, -0.0002299135004958054, -0.00018561364419653748, -0.00015105712889039975};
+
+TABLE(table_121) = {
+    2.758995764655267e-07, 1.8355314946019376e-07, 1.22514003463578e-07, 8.205262568617479e-08,
+    5.5151110634497284e-08, 3.72087762473706e-08, 2.5202406033617672e-08, 1.7140429692837638e-08,
+    1.1707469913937941e-08, 8.032394301166082e-09, 5.536641151335869e-09, 3.834819812655337e-09,
+    2.6694200631852227e-09, 1.867823621139968e-09, 1.3139293378313165e-09, 9.293756713548839e-10};
+
+TABLE(table_122) = {
+    2.4801569449078825e-05, 1.6847717183556842e-05, 1.1496764869001099e-05, 7.882803746051346e-06,
+    5.431943044300165e-06, 3.762689253233687e-06, 2.6206476520968227e-06, 1.8356194561280935e-06,
+    1.2933435046538559e-06, 9.168353868886159e-07, 6.54030977183739e-07, 4.6958130440225867e-07,
+    3.393879313336648e-07, 2.4695227626743347e-07, 1.8092889791722015e-07, 1.3348018493820462e-07};
+
+TABLE(table_123) = {
+    0.00138888888928742, 0.000974920215698663, 0.0006889227396070607, 0.0004902277494221442,
+    0.00035137487951780174, 0.0002537462241288112, 0.00018466468627735666, 0.00013545943826027062,
+    0.00010017192248357428, 7.4687329665545e-05, 5.6149558332351795e-05, 4.256564851088686e-05,
+    3.253727720047336e-05, 2.5077756951356597e-05, 1.9486779537982314e-05, 1.5264304926504976e-05};
+
+TABLE(table_124) = {
+    0.041666666666663556, 0.031023541033803916, 0.023336926442931425, 0.01773874391260406,
+    0.013626096820594055, 0.01057780760808599, 0.008297844727977066, 0.0065768117130186425,
+    0.005265613823773125, 0.004257366982858904, 0.003474908237562635, 0.002862129327936872,
+    0.00237793118968361, 0.001991983574826799, 0.0016817339031947047, 0.0014302849632625919};
+
+TABLE(table_125) = {
+    -0.16666666666666666, -0.13061319425266849, -0.10363832351432696, -0.08324609200577908,
+    -0.06766764161830635, -0.05564047960368285, -0.0462568645125674, -0.03885913956437905,
+    -0.032967091145818826, -0.028227253525361592, -0.024377325031948543, -0.021221041537421204,
+    -0.018610324154691233, -0.01643251427634151, -0.014601186407259393, -0.013049491677668477};
+
+TABLE(table_126) = {
+    0.5, 0.4261226388505337, 0.36787944117144233, 0.321391182288191, 0.28383382080915315,
+    0.2531335997798238, 0.22775411870754045, 0.20654672517733214, 0.1886447274305459,
+    0.1733880985944811, 0.1602695178799634, 0.14889543046077566, 0.13895774311601852,
+    0.13021309915249651, 0.12246758942786846, 0.11556538816658041};
+
 KERNEL void laplace_kl(const double **in, double order, double *out, size_t n) {
+    #ifdef HAS_LOOKUP
     const double *values = in[0];
-    for (size_t i = 0; i < n; i += LANES) {
-        const vd theta = v_load(values + i, n - i, NAN);
-        vd result = theta;
-        /* polynomial: the closed form cancels */
-        const vd x14 = v_abs(theta);
-        const vm m15 = v_lt(x14, v_set(0.75));
-        if (v_any(m15)) {
-            const vd x16 = x14 * x14;
-            const vd x17 = x16 * x16;
-            const vd x18 = x17 * x17;
-            const vd x19 = v_fma(v_set(-2.4104658469584875e-08), x14, v_set(2.7464651330096287e-07));
-            const vd x20 = v_fma(v_set(-2.7551626360392713e-06), x14, v_set(2.4801361351631253e-05));
-            const vd x21 = v_fma(x19, x16, x20);
-            const vd x22 = v_fma(v_set(-0.0001984126406330159), x14, v_set(0.0013888888796593237));
-            const vd x23 = v_fma(v_set(-0.008333333332472145), x14, v_set(0.04166666666662542));
-            const vd x24 = v_fma(x22, x16, x23);
-            const vd x25 = v_fma(x21, x17, x24);
-            const vd x26 = v_fma(v_set(1.5245584660589031e-09), x18, x25);
-            const vd x27 = v_fma(x26, x14, v_set(-0.1666666666666659));
-            const vd x28 = v_fma(x27, x14, v_set(0.5));
-            const vd x29 = x28 * x16;
-            result = v_select(m15, x29, result);
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd theta[GROUP], result[GROUP];
+        load_group(theta, values + i, n - i);
+        EACH result[k] = theta[k];
+        /* a polynomial for each short interval */
+        vd x3[GROUP]; EACH x3[k] = v_abs(theta[k]);
+        vm m4[GROUP]; EACH m4[k] = v_lt(x3[k], v_set(7.25));
+        if (any_in_group(m4)) {
+            vd x5[GROUP]; EACH x5[k] = v_fma(x3[k], v_set(2.0), v_set(ROUNDER));
+            vd x6[GROUP]; EACH x6[k] = v_lookup(table_117, x5[k]);
+            vd x7[GROUP]; EACH x7[k] = v_fma(x5[k] - ROUNDER, v_set(-0.5), x3[k]);
+            vd x8[GROUP]; EACH x8[k] = x7[k] * x7[k];
+            vd x9[GROUP]; EACH x9[k] = v_lookup(table_118, x5[k]);
+            vd x10[GROUP]; EACH x10[k] = v_fma(x6[k], x8[k], x9[k]);
+            vd x11[GROUP]; EACH x11[k] = v_lookup(table_119, x5[k]);
+            vd x12[GROUP]; EACH x12[k] = v_fma(x10[k], x8[k], x11[k]);
+            vd x13[GROUP]; EACH x13[k] = v_lookup(table_120, x5[k]);
+            vd x14[GROUP]; EACH x14[k] = v_fma(x12[k], x8[k], x13[k]);
+            vd x15[GROUP]; EACH x15[k] = v_lookup(table_121, x5[k]);
+            vd x16[GROUP]; EACH x16[k] = v_lookup(table_122, x5[k]);
+            vd x17[GROUP]; EACH x17[k] = v_fma(x15[k], x8[k], x16[k]);
+            vd x18[GROUP]; EACH x18[k] = v_lookup(table_123, x5[k]);
+            vd x19[GROUP]; EACH x19[k] = v_fma(x17[k], x8[k], x18[k]);
+            vd x20[GROUP]; EACH x20[k] = v_lookup(table_124, x5[k]);
+            vd x21[GROUP]; EACH x21[k] = v_fma(x19[k], x8[k], x20[k]);
+            vd x22[GROUP]; EACH x22[k] = v_fma(x14[k], x7[k], x21[k]);
+            vd x23[GROUP]; EACH x23[k] = v_lookup(table_125, x5[k]);
+            vd x24[GROUP]; EACH x24[k] = v_fma(x22[k], x7[k], x23[k]);
+            vd x25[GROUP]; EACH x25[k] = v_lookup(table_126, x5[k]);
+            vd x26[GROUP]; EACH x26[k] = v_fma(x24[k], x7[k], x25[k]);
+            vd x27[GROUP]; EACH x27[k] = x3[k] * x3[k];
+            vd x28[GROUP]; EACH x28[k] = x26[k] * x27[k];
+            EACH result[k] = x28[k];
         }
         /* closed form */
-        const vm m16 = v_le(v_set(0.75), x14);
-        if (v_any(m16)) {
-            const vd x17 = v_set(-1.0) + x14;
-            const vd x18 = -x14;
-            const vd x19 = v_exp(x18);
-            const vd x20 = x17 + x19;
-            result = v_select(m16, x20, result);
+        vm m5[GROUP]; EACH m5[k] = v_le(v_set(7.25), x3[k]);
+        if (any_in_group(m5)) {
+            vd x6[GROUP]; EACH x6[k] = v_set(-1.0) + x3[k];
+            vd x7[GROUP]; EACH x7[k] = -x3[k];
+            vd x8[GROUP]; EACH x8[k] = v_exp(x7[k]);
+            vd x9[GROUP]; EACH x9[k] = x6[k] + x8[k];
+            EACH result[k] = v_select(m5[k], x9[k], result[k]);
         }
-        v_store(out + i, n - i, result);
+        store_group(out + i, n - i, result);
     }
+    #else
+    const double *values = in[0];
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd theta[GROUP], result[GROUP];
+        load_group(theta, values + i, n - i);
+        EACH result[k] = theta[k];
+        /* polynomial: the closed form cancels */
+        vd x14[GROUP]; EACH x14[k] = v_abs(theta[k]);
+        vm m15[GROUP]; EACH m15[k] = v_lt(x14[k], v_set(0.75));
+        if (any_in_group(m15)) {
+            vd x16[GROUP]; EACH x16[k] = x14[k] * x14[k];
+            vd x17[GROUP]; EACH x17[k] = v_fma(v_set(-2.4104658469584875e-08), x16[k], v_set(-2.7551626360392713e-06));
+            vd x18[GROUP]; EACH x18[k] = v_fma(x17[k], x16[k], v_set(-0.0001984126406330159));
+            vd x19[GROUP]; EACH x19[k] = v_fma(x18[k], x16[k], v_set(-0.008333333332472145));
+            vd x20[GROUP]; EACH x20[k] = v_fma(v_set(1.5245584660589031e-09), x16[k], v_set(2.7464651330096287e-07));
+            vd x21[GROUP]; EACH x21[k] = v_fma(x20[k], x16[k], v_set(2.4801361351631253e-05));
+            vd x22[GROUP]; EACH x22[k] = v_fma(x21[k], x16[k], v_set(0.0013888888796593237));
+            vd x23[GROUP]; EACH x23[k] = v_fma(x22[k], x16[k], v_set(0.04166666666662542));
+            vd x24[GROUP]; EACH x24[k] = v_fma(x19[k], x14[k], x23[k]);
+            vd x25[GROUP]; EACH x25[k] = v_fma(x24[k], x14[k], v_set(-0.1666666666666659));
+            vd x26[GROUP]; EACH x26[k] = v_fma(x25[k], x14[k], v_set(0.5));
+            vd x27[GROUP]; EACH x27[k] = x26[k] * x16[k];
+            EACH result[k] = x27[k];
+        }
+        /* closed form */
+        vm m16[GROUP]; EACH m16[k] = v_le(v_set(0.75), x14[k]);
+        if (any_in_group(m16)) {
+            vd x17[GROUP]; EACH x17[k] = v_set(-1.0) + x14[k];
+            vd x18[GROUP]; EACH x18[k] = -x14[k];
+            vd x19[GROUP]; EACH x19[k] = v_exp(x18[k]);
+            vd x20[GROUP]; EACH x20[k] = x17[k] + x19[k];
+            EACH result[k] = v_select(m16[k], x20[k], result[k]);
+        }
+        store_group(out + i, n - i, result);
+    }
+    #endif
 }
 
 KERNEL void laplace_renyi_0(const double **in, double order, double *out, size_t n) {
     const double *values = in[0];
-    for (size_t i = 0; i < n; i += LANES) {
-        const vd theta = v_load(values + i, n - i, NAN);
-        vd result = theta;
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd theta[GROUP], result[GROUP];
+        load_group(theta, values + i, n - i);
+        EACH result[k] = theta[k];
         /* Taylor series: the closed form cancels */
-        const vd x17 = v_abs(theta);
-        const vm m18 = v_lt(x17, v_set(0.125));
-        if (v_any(m18)) {
-            const vd x19 = v_set(0.5) * x17;
-            const vd x20 = x19 * x17;
-            const vd x21 = v_fma(v_set(-3.7560096153846156e-05), x17, v_set(8.138020833333333e-05));
-            const vd x22 = x17 * x17;
-            const vd x23 = x22 * x22;
-            const vd x24 = x23 * x23;
-            const vd x25 = v_fma(v_set(-0.0001775568181818182), x17, v_set(0.000390625));
-            const vd x26 = v_fma(v_set(-0.0008680555555555555), x17, v_set(0.001953125));
-            const vd x27 = v_fma(x25, x22, x26);
-            const vd x28 = v_fma(v_set(-0.004464285714285714), x17, v_set(0.010416666666666666));
-            const vd x29 = v_fma(v_set(-0.025), x17, v_set(0.0625));
-            const vd x30 = v_fma(x28, x22, x29);
-            const vd x31 = v_fma(x27, x23, x30);
-            const vd x32 = v_fma(x21, x24, x31);
-            const vd x33 = v_fma(x32, x17, v_set(-0.16666666666666666));
-            const vd x34 = v_fma(x33, x17, v_set(0.5));
-            const vd x35 = x20 * x34;
-            result = v_select(m18, x35, result);
+        vd x17[GROUP]; EACH x17[k] = v_abs(theta[k]);
+        vm m18[GROUP]; EACH m18[k] = v_lt(x17[k], v_set(0.125));
+        if (any_in_group(m18)) {
+            vd x19[GROUP]; EACH x19[k] = v_set(0.5) * x17[k];
+            vd x20[GROUP]; EACH x20[k] = x19[k] * x17[k];
+            vd x21[GROUP]; EACH x21[k] = x17[k] * x17[k];
+            vd x22[GROUP]; EACH x22[k] = v_fma(v_set(-3.7560096153846156e-05), x21[k], v_set(-0.0001775568181818182));
+            vd x23[GROUP]; EACH x23[k] = v_fma(x22[k], x21[k], v_set(-0.0008680555555555555));
+            vd x24[GROUP]; EACH x24[k] = v_fma(x23[k], x21[k], v_set(-0.004464285714285714));
+            vd x25[GROUP]; EACH x25[k] = v_fma(x24[k], x21[k], v_set(-0.025));
+            vd x26[GROUP]; EACH x26[k] = v_fma(v_set(8.138020833333333e-05), x21[k], v_set(0.000390625));
+            vd x27[GROUP]; EACH x27[k] = v_fma(x26[k], x21[k], v_set(0.001953125));
+            vd x28[GROUP]; EACH x28[k] = v_fma(x27[k], x21[k], v_set(0.010416666666666666));
+            vd x29[GROUP]; EACH x29[k] = v_fma(x28[k], x21[k], v_set(0.0625));
+            vd x30[GROUP]; EACH x30[k] = v_fma(x25[k], x17[k], x29[k]);
+            vd x31[GROUP]; EACH x31[k] = v_fma(x30[k], x17[k], v_set(-0.16666666666666666));
+            vd x32[GROUP]; EACH x32[k] = v_fma(x31[k], x17[k], v_set(0.5));
+            vd x33[GROUP]; EACH x33[k] = x20[k] * x32[k];
+            EACH result[k] = x33[k];
         }
         /* closed form, with exp(-t/2) taken out of the log1p */
-        const vm m19 = v_le(v_set(0.125), x17);
-        if (v_any(m19)) {
-            const vm m20 = v_eq(x17, v_set(INFINITY));
-            const vd x21 = x17 / v_set(2.0);
-            const vd x22 = v_log1p(x21);
-            const vd x23 = v_fma(v_set(-2.0), x22, x17);
-            const vd x24 = v_select(m20, v_set(INFINITY), x23);
-            result = v_select(m19, x24, result);
+        vm m19[GROUP]; EACH m19[k] = v_le(v_set(0.125), x17[k]);
+        if (any_in_group(m19)) {
+            vm m20[GROUP]; EACH m20[k] = v_eq(x17[k], v_set(INFINITY));
+            vd x21[GROUP]; EACH x21[k] = x17[k] / v_set(2.0);
+            vd x22[GROUP]; EACH x22[k] = v_log1p(x21[k]);
+            vd x23[GROUP]; EACH x23[k] = v_fma(v_set(-2.0), x22[k], x17[k]);
+            vd x24[GROUP]; EACH x24[k] = v_select(m20[k], v_set(INFINITY), x23[k]);
+            EACH result[k] = v_select(m19[k], x24[k], result[k]);
         }
-        v_store(out + i, n - i, result);
+        store_group(out + i, n - i, result);
     }
 }
 
-static const double table_90[] = {
-    4.3348832563920456e-08, 0.0, -1.0981704249526516e-06, 0.0, 1.2052902067550505e-05, 0.0,
-    -7.489210370069746e-05, 0.0, 0.0002887028456689915, 0.0, -0.0007107711122468067, 0.0,
-    0.0011067465015877713, 0.0, -0.0010379517601739824, 0.0, 0.0005253088198933204, 0.0,
-    -0.00011182387003306664, 0.0, 4.405244525877023e-06};
-
-static const double table_91[] = {
+TABLE(table_127) = {
     -9.08261253720238e-08, 0.0, 2.1798270089285713e-06, 0.0, -2.2476438492063494e-05, 0.0,
     0.00012977775022045857, 0.0, -0.0004580370921516755, 0.0, 0.0010109360803805248, 0.0,
     -0.0013670163529070055, 0.0, 0.0010562027951798675, 0.0, -0.0003979064343417492, 0.0,
     4.8457689784647255e-05};
 
-static const double table_92[] = {
+TABLE(table_128) = {
+    -4.0154708059210524e-07, 0.0, 8.566337719298245e-06, 0.0, -7.695426717836257e-05, 0.0,
+    0.00037681008075744917, 0.0, -0.0010859034159472756, 0.0, 0.0018496015572038963, 0.0,
+    -0.0017612632218591562, 0.0, 0.0008081547188574015, 0.0, -0.00011956455712177624};
+
+TABLE(table_129) = {
+    -1.7951516544117647e-06, 0.0, 3.350949754901961e-05, 0.0, -0.0002565870098039216, 0.0,
+    0.0010321837068160598, 0.0, -0.0023130641145347026, 0.0, 0.0028016155957332426, 0.0,
+    -0.001605457032161047, 0.0, 0.000295013720472793};
+
+TABLE(table_130) = {
+    -8.138020833333333e-06, 0.0, 0.00013020833333333333, 0.0, -0.0008246527777777778, 0.0,
+    0.0026014109347442683, 0.0, -0.004190917107583774, 0.0, 0.0031008497675164342, 0.0,
+    -0.0007279171935256592};
+
+TABLE(table_131) = {
+    -3.7560096153846156e-05, 0.0, 0.000500801282051282, 0.0, -0.002510683760683761, 0.0,
+    0.005764143264143264, 0.0, -0.005770587437254104, 0.0, 0.0017960640182862406};
+
+TABLE(table_132) = {
+    -0.0001775568181818182, 0.0, 0.001893939393939394, 0.0, -0.007007575757575758, 0.0,
+    0.010197210197210198, 0.0, -0.004431617764951099};
+
+TABLE(table_133) = {
+    -0.0008680555555555555, 0.0, 0.006944444444444444, 0.0, -0.016666666666666666, 0.0,
+    0.010934744268077601};
+
+TABLE(table_134) = {
+    -0.004464285714285714, 0.0, 0.023809523809523808, 0.0, -0.026984126984126985};
+
+TABLE(table_135) = {
+    -0.025, 0.0, 0.06666666666666667};
+
+TABLE(table_136) = {
+    4.3348832563920456e-08, 0.0, -1.0981704249526516e-06, 0.0, 1.2052902067550505e-05, 0.0,
+    -7.489210370069746e-05, 0.0, 0.0002887028456689915, 0.0, -0.0007107711122468067, 0.0,
+    0.0011067465015877713, 0.0, -0.0010379517601739824, 0.0, 0.0005253088198933204, 0.0,
+    -0.00011182387003306664, 0.0, 4.405244525877023e-06};
+
+TABLE(table_137) = {
     1.9073486328125e-07, 0.0, -4.323323567708333e-06, 0.0, 4.1707356770833334e-05, 0.0,
     -0.00022250382357804233, 0.0, 0.0007131145282186948, 0.0, -0.0013934734247234247, 0.0,
     0.0016029421538680797, 0.0, -0.0009816509507867533, 0.0, 0.00025141375744135364, 0.0,
     -1.1956455712177625e-05};
 
-static const double table_93[] = {
-    -4.0154708059210524e-07, 0.0, 8.566337719298245e-06, 0.0, -7.695426717836257e-05, 0.0,
-    0.00037681008075744917, 0.0, -0.0010859034159472756, 0.0, 0.0018496015572038963, 0.0,
-    -0.0017612632218591562, 0.0, 0.0008081547188574015, 0.0, -0.00011956455712177624};
-
-static const double table_94[] = {
+TABLE(table_138) = {
     8.477105034722222e-07, 0.0, -1.6954210069444445e-05, 0.0, 0.00014105902777777776, 0.0,
     -0.000628995811287478, 0.0, 0.0016104497354497355, 0.0, -0.002343808454919566, 0.0,
     0.0017794332520963915, 0.0, -0.0005597368207597485, 0.0, 3.277930227475478e-05};
 
-static const double table_95[] = {
-    -1.7951516544117647e-06, 0.0, 3.350949754901961e-05, 0.0, -0.0002565870098039216, 0.0,
-    0.0010321837068160598, 0.0, -0.0023130641145347026, 0.0, 0.0028016155957332426, 0.0,
-    -0.001605457032161047, 0.0, 0.000295013720472793};
-
-static const double table_96[] = {
+TABLE(table_139) = {
     3.814697265625e-06, 0.0, -6.612141927083333e-05, 0.0, 0.00046251085069444443, 0.0,
     -0.0016593812003968254, 0.0, 0.003192997685185185, 0.0, -0.0031038309684143016, 0.0,
     0.0012310608997116934, 0.0, -9.09896491907074e-05};
 
-static const double table_97[] = {
-    -8.138020833333333e-06, 0.0, 0.00013020833333333333, 0.0, -0.0008246527777777778, 0.0,
-    0.0026014109347442683, 0.0, -0.004190917107583774, 0.0, 0.0031008497675164342, 0.0,
-    -0.0007279171935256592};
-
-static const double table_98[] = {
+TABLE(table_140) = {
     1.743861607142857e-05, 0.0, -0.00025576636904761906, 0.0, 0.0014508928571428572, 0.0,
     -0.003951719576719577, 0.0, 0.005147707231040565, 0.0, -0.002665544332210999, 0.0,
     0.0002565805740408915};
 
-static const double table_99[] = {
-    -3.7560096153846156e-05, 0.0, 0.000500801282051282, 0.0, -0.002510683760683761, 0.0,
-    0.005764143264143264, 0.0, -0.005770587437254104, 0.0, 0.0017960640182862406};
-
-static const double table_100[] = {
+TABLE(table_141) = {
     8.138020833333333e-05, 0.0, -0.0009765625, 0.0, 0.004253472222222222, 0.0,
     -0.007964065255731923, 0.0, 0.005652557319223986, 0.0, -0.0007386029608251831};
 
-static const double table_101[] = {
-    -0.0001775568181818182, 0.0, 0.001893939393939394, 0.0, -0.007007575757575758, 0.0,
-    0.010197210197210198, 0.0, -0.004431617764951099};
-
-static const double table_102[] = {
+TABLE(table_142) = {
     0.000390625, 0.0, -0.0036458333333333334, 0.0, 0.011111111111111112, 0.0, -0.01164021164021164,
     0.0, 0.0021869488536155205};
 
-static const double table_103[] = {
-    -0.0008680555555555555, 0.0, 0.006944444444444444, 0.0, -0.016666666666666666, 0.0,
-    0.010934744268077601};
-
-static const double table_104[] = {
+TABLE(table_143) = {
     0.001953125, 0.0, -0.013020833333333334, 0.0, 0.022916666666666665, 0.0, -0.006746031746031746};
 
-static const double table_105[] = {
-    -0.004464285714285714, 0.0, 0.023809523809523808, 0.0, -0.026984126984126985};
-
-static const double table_106[] = {
+TABLE(table_144) = {
     0.010416666666666666, 0.0, -0.041666666666666664, 0.0, 0.022222222222222223};
 
-static const double table_107[] = {
-    -0.025, 0.0, 0.06666666666666667};
-
-static const double table_108[] = {
+TABLE(table_145) = {
     0.0625, 0.0, -0.08333333333333333};
 
 KERNEL void laplace_renyi_1(const double **in, double order, double *out, size_t n) {
     const double *values = in[0];
     const vd x3 = v_set(order) + v_set(-0.5);
-    const vd x4 = v_horner(table_90, 21, x3);
-    const vd x5 = v_horner(table_91, 19, x3);
-    const vd x6 = v_horner(table_92, 19, x3);
-    const vd x7 = v_horner(table_93, 17, x3);
-    const vd x8 = v_horner(table_94, 17, x3);
-    const vd x9 = v_horner(table_95, 15, x3);
-    const vd x10 = v_horner(table_96, 15, x3);
-    const vd x11 = v_horner(table_97, 13, x3);
-    const vd x12 = v_horner(table_98, 13, x3);
-    const vd x13 = v_horner(table_99, 11, x3);
-    const vd x14 = v_horner(table_100, 11, x3);
-    const vd x15 = v_horner(table_101, 9, x3);
-    const vd x16 = v_horner(table_102, 9, x3);
-    const vd x17 = v_horner(table_103, 7, x3);
-    const vd x18 = v_horner(table_104, 7, x3);
-    const vd x19 = v_horner(table_105, 5, x3);
-    const vd x20 = v_horner(table_106, 5, x3);
-    const vd x21 = v_horner(table_107, 3, x3);
-    const vd x22 = v_horner(table_108, 3, x3);
+    const vd x4 = v_horner(table_127, 19, x3);
+    const vd x5 = v_horner(table_128, 17, x3);
+    const vd x6 = v_horner(table_129, 15, x3);
+    const vd x7 = v_horner(table_130, 13, x3);
+    const vd x8 = v_horner(table_131, 11, x3);
+    const vd x9 = v_horner(table_132, 9, x3);
+    const vd x10 = v_horner(table_133, 7, x3);
+    const vd x11 = v_horner(table_134, 5, x3);
+    const vd x12 = v_horner(table_135, 3, x3);
+    const vd x13 = v_horner(table_136, 21, x3);
+    const vd x14 = v_horner(table_137, 19, x3);
+    const vd x15 = v_horner(table_138, 17, x3);
+    const vd x16 = v_horner(table_139, 15, x3);
+    const vd x17 = v_horner(table_140, 13, x3);
+    const vd x18 = v_horner(table_141, 11, x3);
+    const vd x19 = v_horner(table_142, 9, x3);
+    const vd x20 = v_horner(table_143, 7, x3);
+    const vd x21 = v_horner(table_144, 5, x3);
+    const vd x22 = v_horner(table_145, 3, x3);
     const vd x26 = v_set(-1.0) + v_set(order);
     const vd x27 = v_set(1.0) / x26;
     const vd x29 = v_fma(v_set(2.0), v_set(order), v_set(-1.0));
     const vd x30 = -v_set(order);
     const vd x31 = x30 / x26;
-    for (size_t i = 0; i < n; i += LANES) {
-        const vd theta = v_load(values + i, n - i, NAN);
-        vd result = theta;
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd theta[GROUP], result[GROUP];
+        load_group(theta, values + i, n - i);
+        EACH result[k] = theta[k];
         /* Taylor series: the closed form cancels */
-        const vd x33 = v_abs(theta);
-        const vm m34 = v_lt(x33, v_set(0.5));
-        if (v_any(m34)) {
-            const vd x35 = v_set(order) * x33;
-            const vd x36 = x35 * x33;
-            const vd x37 = x33 * x33;
-            const vd x38 = v_fma(x5, x33, x6);
-            const vd x39 = v_fma(x4, x37, x38);
-            const vd x40 = x37 * x37;
-            const vd x41 = x40 * x40;
-            const vd x42 = x41 * x41;
-            const vd x43 = v_fma(x7, x33, x8);
-            const vd x44 = v_fma(x9, x33, x10);
-            const vd x45 = v_fma(x43, x37, x44);
-            const vd x46 = v_fma(x11, x33, x12);
-            const vd x47 = v_fma(x13, x33, x14);
-            const vd x48 = v_fma(x46, x37, x47);
-            const vd x49 = v_fma(x45, x40, x48);
-            const vd x50 = v_fma(x15, x33, x16);
-            const vd x51 = v_fma(x17, x33, x18);
-            const vd x52 = v_fma(x50, x37, x51);
-            const vd x53 = v_fma(x19, x33, x20);
-            const vd x54 = v_fma(x21, x33, x22);
-            const vd x55 = v_fma(x53, x37, x54);
-            const vd x56 = v_fma(x52, x40, x55);
-            const vd x57 = v_fma(x49, x41, x56);
-            const vd x58 = v_fma(x39, x42, x57);
-            const vd x59 = v_fma(x58, x33, v_set(-0.16666666666666666));
-            const vd x60 = v_fma(x59, x33, v_set(0.5));
-            const vd x61 = x36 * x60;
-            result = v_select(m34, x61, result);
+        vd x33[GROUP]; EACH x33[k] = v_abs(theta[k]);
+        vm m34[GROUP]; EACH m34[k] = v_lt(x33[k], v_set(0.5));
+        if (any_in_group(m34)) {
+            vd x35[GROUP]; EACH x35[k] = v_set(order) * x33[k];
+            vd x36[GROUP]; EACH x36[k] = x35[k] * x33[k];
+            vd x37[GROUP]; EACH x37[k] = x33[k] * x33[k];
+            vd x38[GROUP]; EACH x38[k] = v_fma(x4, x37[k], x5);
+            vd x39[GROUP]; EACH x39[k] = v_fma(x38[k], x37[k], x6);
+            vd x40[GROUP]; EACH x40[k] = v_fma(x39[k], x37[k], x7);
+            vd x41[GROUP]; EACH x41[k] = v_fma(x40[k], x37[k], x8);
+            vd x42[GROUP]; EACH x42[k] = v_fma(x41[k], x37[k], x9);
+            vd x43[GROUP]; EACH x43[k] = v_fma(x42[k], x37[k], x10);
+            vd x44[GROUP]; EACH x44[k] = v_fma(x43[k], x37[k], x11);
+            vd x45[GROUP]; EACH x45[k] = v_fma(x44[k], x37[k], x12);
+            vd x46[GROUP]; EACH x46[k] = v_fma(x13, x37[k], x14);
+            vd x47[GROUP]; EACH x47[k] = v_fma(x46[k], x37[k], x15);
+            vd x48[GROUP]; EACH x48[k] = v_fma(x47[k], x37[k], x16);
+            vd x49[GROUP]; EACH x49[k] = v_fma(x48[k], x37[k], x17);
+            vd x50[GROUP]; EACH x50[k] = v_fma(x49[k], x37[k], x18);
+            vd x51[GROUP]; EACH x51[k] = v_fma(x50[k], x37[k], x19);
+            vd x52[GROUP]; EACH x52[k] = v_fma(x51[k], x37[k], x20);
+            vd x53[GROUP]; EACH x53[k] = v_fma(x52[k], x37[k], x21);
+            vd x54[GROUP]; EACH x54[k] = v_fma(x53[k], x37[k], x22);
+            vd x55[GROUP]; EACH x55[k] = v_fma(x45[k], x33[k], x54[k]);
+            vd x56[GROUP]; EACH x56[k] = v_fma(x55[k], x33[k], v_set(-0.16666666666666666));
+            vd x57[GROUP]; EACH x57[k] = v_fma(x56[k], x33[k], v_set(0.5));
+            vd x58[GROUP]; EACH x58[k] = x36[k] * x57[k];
+            EACH result[k] = x58[k];
         }
         /* closed form, with exp(-q*t) taken out of the log1p */
-        const vm m35 = v_le(v_set(0.5), x33);
-        if (v_any(m35)) {
-            const vd x36 = x29 * x33;
-            const vd x37 = v_exp(x36);
-            const vd x38 = v_fma(v_set(order), x37, x30);
-            const vd x39 = x38 / x29;
-            const vd x40 = v_log1p(x39);
-            const vd x41 = x31 * x33;
-            const vd x42 = v_fma(x27, x40, x41);
-            result = v_select(m35, x42, result);
+        vm m35[GROUP]; EACH m35[k] = v_le(v_set(0.5), x33[k]);
+        if (any_in_group(m35)) {
+            vd x36[GROUP]; EACH x36[k] = x29 * x33[k];
+            vd x37[GROUP]; EACH x37[k] = v_exp(x36[k]);
+            vd x38[GROUP]; EACH x38[k] = v_fma(v_set(order), x37[k], x30);
+            vd x39[GROUP]; EACH x39[k] = x38[k] / x29;
+            vd x40[GROUP]; EACH x40[k] = v_log1p(x39[k]);
+            vd x41[GROUP]; EACH x41[k] = x31 * x33[k];
+            vd x42[GROUP]; EACH x42[k] = v_fma(x27, x40[k], x41[k]);
+            EACH result[k] = v_select(m35[k], x42[k], result[k]);
         }
-        v_store(out + i, n - i, result);
+        store_group(out + i, n - i, result);
     }
 }
 
-static const double table_109[] = {
+TABLE(table_146) = {
+    -6.0085327394547e-11, 0.0, 2.243185556063088e-09, 0.0, -3.8048699765222474e-08, 0.0,
+    3.875899099209016e-07, 0.0, -2.6403241456758787e-06, 0.0, 1.2672336176821713e-05, 0.0,
+    -4.3967126769582375e-05, 0.0, 0.00011129846889202154, 0.0, -0.00020481164439385674, 0.0,
+    0.0002695255892950923, 0.0, -0.0002456560420688531, 0.0, 0.00014678433692475332, 0.0,
+    -5.2289536949554197e-05, 0.0, 9.272183233533962e-06, 0.0, -5.298634160052327e-07};
+
+TABLE(table_147) = {
+    -2.569165723077182e-10, 0.0, 8.906441173334232e-09, 0.0, -1.392145266478089e-07, 0.0,
+    1.2949856718272497e-06, 0.0, -7.966970763762981e-06, 0.0, 3.406442215541084e-05, 0.0,
+    -0.00010348844881277946, 0.0, 0.0002243233162058327, 0.0, -0.0003430723589201232, 0.0,
+    0.0003598851322121436, 0.0, -0.00024583354474446404, 0.0, 9.970153825941722e-05, 0.0,
+    -2.0096412178320977e-05, 0.0, 1.3073855756453773e-06};
+
+TABLE(table_148) = {
+    -1.1037897180627893e-09, 0.0, 3.532127097800926e-08, 0.0, -5.050941749855324e-07, 0.0,
+    4.252008239638448e-06, 0.0, -2.3358057415674604e-05, 0.0, 8.768029167334723e-05, 0.0,
+    -0.00022877907718281946, 0.0, 0.00041357559335954396, 0.0, -0.0005062678907124864, 0.0,
+    0.00039999502824728694, 0.0, -0.00018659444226114063, 0.0, 4.315793044005936e-05, 0.0,
+    -3.2258446078277153e-06};
+
+TABLE(table_149) = {
+    -4.76837158203125e-09, 0.0, 1.3987223307291667e-07, 0.0, -1.8141004774305556e-06, 0.0,
+    1.3669937375992063e-05, 0.0, -6.611173115079365e-05, 0.0, 0.00021382444234006734, 0.0,
+    -0.00046703025534870773, 0.0, 0.0006787545750839402, 0.0, -0.0006291480848864913, 0.0,
+    0.000341731238567842, 0.0, -9.170280393407251e-05, 0.0, 7.959452534664482e-06};
+
+TABLE(table_150) = {
+    -2.0732050356657608e-08, 0.0, 5.528546761775363e-07, 0.0, -6.435228430706522e-06, 0.0,
+    4.281868242466069e-05, 0.0, -0.0001790390792740204, 0.0, 0.00048667369432767984, 0.0,
+    -0.0008586589022989127, 0.0, 0.000950423959395664, 0.0, -0.0006100585905116413, 0.0,
+    0.0001924399260527259, 0.0, -1.9639161941658416e-05};
+
+TABLE(table_151) = {
     2.9103830456733704e-11, 0.0, -1.1253481109937031e-09, 0.0, 1.9837170839309693e-08, 0.0,
     -2.108534019460123e-07, 0.0, 1.506026985363565e-06, 0.0, -7.6235357492192154e-06, 0.0,
     2.8101139969695554e-05, 0.0, -7.62787279921245e-05, 0.0, 0.00015234504374108038, 0.0,
@@ -2734,528 +3131,487 @@ static const double table_109[] = {
     6.993731550843708e-05, 0.0, -1.706486961185553e-05, 0.0, 1.7633717039128632e-06, 0.0,
     -3.3116463500327045e-08};
 
-static const double table_110[] = {
-    -6.0085327394547e-11, 0.0, 2.243185556063088e-09, 0.0, -3.8048699765222474e-08, 0.0,
-    3.875899099209016e-07, 0.0, -2.6403241456758787e-06, 0.0, 1.2672336176821713e-05, 0.0,
-    -4.3967126769582375e-05, 0.0, 0.00011129846889202154, 0.0, -0.00020481164439385674, 0.0,
-    0.0002695255892950923, 0.0, -0.0002456560420688531, 0.0, 0.00014678433692475332, 0.0,
-    -5.2289536949554197e-05, 0.0, 9.272183233533962e-06, 0.0, -5.298634160052327e-07};
-
-static const double table_111[] = {
+TABLE(table_152) = {
     1.241763432820638e-10, 0.0, -4.470348358154297e-09, 0.0, 7.28501213921441e-08, 0.0,
     -7.098734483937528e-07, 0.0, 4.601419707875193e-06, 0.0, -2.0878563316646543e-05, 0.0,
     6.792807227308646e-05, 0.0, -0.00015956927786423762, 0.0, 0.00026874588514441504, 0.0,
     -0.00031756533744698335, 0.0, 0.00025280611103895576, 0.0, -0.00012635416701101522, 0.0,
     3.4908547101332484e-05, 0.0, -4.084651714446464e-06, 0.0, 8.715903837635848e-08};
 
-static const double table_112[] = {
-    -2.569165723077182e-10, 0.0, 8.906441173334232e-09, 0.0, -1.392145266478089e-07, 0.0,
-    1.2949856718272497e-06, 0.0, -7.966970763762981e-06, 0.0, 3.406442215541084e-05, 0.0,
-    -0.00010348844881277946, 0.0, 0.0002243233162058327, 0.0, -0.0003430723589201232, 0.0,
-    0.0003598851322121436, 0.0, -0.00024583354474446404, 0.0, 9.970153825941722e-05, 0.0,
-    -2.0096412178320977e-05, 0.0, 1.3073855756453773e-06};
-
-static const double table_113[] = {
+TABLE(table_153) = {
     5.32184328351702e-10, 0.0, -1.77394776117234e-08, 0.0, 2.654771956186446e-07, 0.0,
     -2.3521443523427166e-06, 0.0, 1.3695637805541776e-05, 0.0, -5.498058683415671e-05, 0.0,
     0.00015522327960969866, 0.0, -0.0003084463344139408, 0.0, 0.0004243977304581658, 0.0,
     -0.00038974284499776956, 0.0, 0.00022332181940628605, 0.0, -7.049425888255552e-05, 0.0,
     9.420941055432062e-06, 0.0, -2.3041747198769394e-07};
 
-static const double table_114[] = {
-    -1.1037897180627893e-09, 0.0, 3.532127097800926e-08, 0.0, -5.050941749855324e-07, 0.0,
-    4.252008239638448e-06, 0.0, -2.3358057415674604e-05, 0.0, 8.768029167334723e-05, 0.0,
-    -0.00022877907718281946, 0.0, 0.00041357559335954396, 0.0, -0.0005062678907124864, 0.0,
-    0.00039999502824728694, 0.0, -0.00018659444226114063, 0.0, 4.315793044005936e-05, 0.0,
-    -3.2258446078277153e-06};
-
-static const double table_115[] = {
+TABLE(table_154) = {
     2.292486337515024e-09, 0.0, -7.030291435046074e-08, 0.0, 9.58564953926282e-07, 0.0,
     -7.646162431318681e-06, 0.0, 3.948952252174908e-05, 0.0, -0.00013796289431055057, 0.0,
     0.00033058200617724426, 0.0, -0.0005387621454089708, 0.0, 0.0005787980282115436, 0.0,
     -0.00038477432782301255, 0.0, 0.0001402526690582154, 0.0, -2.1621384707939684e-05, 0.0,
     6.122655795895756e-07};
 
-static const double table_116[] = {
-    -4.76837158203125e-09, 0.0, 1.3987223307291667e-07, 0.0, -1.8141004774305556e-06, 0.0,
-    1.3669937375992063e-05, 0.0, -6.611173115079365e-05, 0.0, 0.00021382444234006734, 0.0,
-    -0.00046703025534870773, 0.0, 0.0006787545750839402, 0.0, -0.0006291480848864913, 0.0,
-    0.000341731238567842, 0.0, -9.170280393407251e-05, 0.0, 7.959452534664482e-06};
-
-static const double table_117[] = {
+TABLE(table_155) = {
     9.934107462565104e-09, 0.0, -2.7815500895182293e-07, 0.0, 3.4226311577690973e-06, 0.0,
     -2.4281523635568232e-05, 0.0, 0.00010947306530395723, 0.0, -0.0003257664614272687, 0.0,
     0.0006428935515772074, 0.0, -0.0008221986691108715, 0.0, 0.0006433808540970851, 0.0,
     -0.00027423690501034284, 0.0, 4.933742913453513e-05, 0.0, -1.6365968284715348e-06};
 
-static const double table_118[] = {
-    -2.0732050356657608e-08, 0.0, 5.528546761775363e-07, 0.0, -6.435228430706522e-06, 0.0,
-    4.281868242466069e-05, 0.0, -0.0001790390792740204, 0.0, 0.00048667369432767984, 0.0,
-    -0.0008586589022989127, 0.0, 0.000950423959395664, 0.0, -0.0006100585905116413, 0.0,
-    0.0001924399260527259, 0.0, -1.9639161941658416e-05};
-
 KERNEL void laplace_renyi_2(const double **in, double order, double *out, size_t n) {
     const double *values = in[0];
     const vd x3 = v_set(order) + v_set(-0.5);
-    const vd x4 = v_horner(table_109, 31, x3);
-    const vd x5 = v_horner(table_110, 29, x3);
-    const vd x6 = v_horner(table_111, 29, x3);
-    const vd x7 = v_horner(table_112, 27, x3);
-    const vd x8 = v_horner(table_113, 27, x3);
-    const vd x9 = v_horner(table_114, 25, x3);
-    const vd x10 = v_horner(table_115, 25, x3);
-    const vd x11 = v_horner(table_116, 23, x3);
-    const vd x12 = v_horner(table_117, 23, x3);
-    const vd x13 = v_horner(table_118, 21, x3);
-    const vd x14 = v_horner(table_90, 21, x3);
-    const vd x15 = v_horner(table_91, 19, x3);
-    const vd x16 = v_horner(table_92, 19, x3);
-    const vd x17 = v_horner(table_93, 17, x3);
-    const vd x18 = v_horner(table_94, 17, x3);
-    const vd x19 = v_horner(table_95, 15, x3);
-    const vd x20 = v_horner(table_96, 15, x3);
-    const vd x21 = v_horner(table_97, 13, x3);
-    const vd x22 = v_horner(table_98, 13, x3);
-    const vd x23 = v_horner(table_99, 11, x3);
-    const vd x24 = v_horner(table_100, 11, x3);
-    const vd x25 = v_horner(table_101, 9, x3);
-    const vd x26 = v_horner(table_102, 9, x3);
-    const vd x27 = v_horner(table_103, 7, x3);
-    const vd x28 = v_horner(table_104, 7, x3);
-    const vd x29 = v_horner(table_105, 5, x3);
-    const vd x30 = v_horner(table_106, 5, x3);
-    const vd x31 = v_horner(table_107, 3, x3);
-    const vd x32 = v_horner(table_108, 3, x3);
+    const vd x4 = v_horner(table_146, 29, x3);
+    const vd x5 = v_horner(table_147, 27, x3);
+    const vd x6 = v_horner(table_148, 25, x3);
+    const vd x7 = v_horner(table_149, 23, x3);
+    const vd x8 = v_horner(table_150, 21, x3);
+    const vd x9 = v_horner(table_127, 19, x3);
+    const vd x10 = v_horner(table_128, 17, x3);
+    const vd x11 = v_horner(table_129, 15, x3);
+    const vd x12 = v_horner(table_130, 13, x3);
+    const vd x13 = v_horner(table_131, 11, x3);
+    const vd x14 = v_horner(table_132, 9, x3);
+    const vd x15 = v_horner(table_133, 7, x3);
+    const vd x16 = v_horner(table_134, 5, x3);
+    const vd x17 = v_horner(table_135, 3, x3);
+    const vd x18 = v_horner(table_151, 31, x3);
+    const vd x19 = v_horner(table_152, 29, x3);
+    const vd x20 = v_horner(table_153, 27, x3);
+    const vd x21 = v_horner(table_154, 25, x3);
+    const vd x22 = v_horner(table_155, 23, x3);
+    const vd x23 = v_horner(table_136, 21, x3);
+    const vd x24 = v_horner(table_137, 19, x3);
+    const vd x25 = v_horner(table_138, 17, x3);
+    const vd x26 = v_horner(table_139, 15, x3);
+    const vd x27 = v_horner(table_140, 13, x3);
+    const vd x28 = v_horner(table_141, 11, x3);
+    const vd x29 = v_horner(table_142, 9, x3);
+    const vd x30 = v_horner(table_143, 7, x3);
+    const vd x31 = v_horner(table_144, 5, x3);
+    const vd x32 = v_horner(table_145, 3, x3);
     const vd x37 = v_set(-1.0) + v_set(order);
     const vd x38 = v_set(1.0) / x37;
     const vd x40 = v_fma(v_set(2.0), v_set(order), v_set(-1.0));
     const vd x41 = -v_set(order);
     const vd x42 = x41 / x37;
-    for (size_t i = 0; i < n; i += LANES) {
-        const vd theta = v_load(values + i, n - i, NAN);
-        vd result = theta;
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd theta[GROUP], result[GROUP];
+        load_group(theta, values + i, n - i);
+        EACH result[k] = theta[k];
         /* Taylor series: the closed form cancels */
-        const vd x44 = v_abs(theta);
-        const vm m45 = v_lt(x44, v_set(0.75));
-        if (v_any(m45)) {
-            const vd x46 = v_set(order) * x44;
-            const vd x47 = x46 * x44;
-            const vd x48 = x44 * x44;
-            const vd x49 = x48 * x48;
-            const vd x50 = v_fma(x5, x44, x6);
-            const vd x51 = v_fma(x7, x44, x8);
-            const vd x52 = v_fma(x50, x48, x51);
-            const vd x53 = v_fma(x4, x49, x52);
-            const vd x54 = x49 * x49;
-            const vd x55 = v_fma(x9, x44, x10);
-            const vd x56 = v_fma(x11, x44, x12);
-            const vd x57 = v_fma(x55, x48, x56);
-            const vd x58 = v_fma(x13, x44, x14);
-            const vd x59 = v_fma(x15, x44, x16);
-            const vd x60 = v_fma(x58, x48, x59);
-            const vd x61 = v_fma(x57, x49, x60);
-            const vd x62 = v_fma(x53, x54, x61);
-            const vd x63 = x54 * x54;
-            const vd x64 = v_fma(x17, x44, x18);
-            const vd x65 = v_fma(x19, x44, x20);
-            const vd x66 = v_fma(x64, x48, x65);
-            const vd x67 = v_fma(x21, x44, x22);
-            const vd x68 = v_fma(x23, x44, x24);
-            const vd x69 = v_fma(x67, x48, x68);
-            const vd x70 = v_fma(x66, x49, x69);
-            const vd x71 = v_fma(x25, x44, x26);
-            const vd x72 = v_fma(x27, x44, x28);
-            const vd x73 = v_fma(x71, x48, x72);
-            const vd x74 = v_fma(x29, x44, x30);
-            const vd x75 = v_fma(x31, x44, x32);
-            const vd x76 = v_fma(x74, x48, x75);
-            const vd x77 = v_fma(x73, x49, x76);
-            const vd x78 = v_fma(x70, x54, x77);
-            const vd x79 = v_fma(x62, x63, x78);
-            const vd x80 = v_fma(x79, x44, v_set(-0.16666666666666666));
-            const vd x81 = v_fma(x80, x44, v_set(0.5));
-            const vd x82 = x47 * x81;
-            result = v_select(m45, x82, result);
+        vd x44[GROUP]; EACH x44[k] = v_abs(theta[k]);
+        vm m45[GROUP]; EACH m45[k] = v_lt(x44[k], v_set(0.75));
+        if (any_in_group(m45)) {
+            vd x46[GROUP]; EACH x46[k] = v_set(order) * x44[k];
+            vd x47[GROUP]; EACH x47[k] = x46[k] * x44[k];
+            vd x48[GROUP]; EACH x48[k] = x44[k] * x44[k];
+            vd x49[GROUP]; EACH x49[k] = v_fma(x4, x48[k], x5);
+            vd x50[GROUP]; EACH x50[k] = v_fma(x49[k], x48[k], x6);
+            vd x51[GROUP]; EACH x51[k] = v_fma(x50[k], x48[k], x7);
+            vd x52[GROUP]; EACH x52[k] = v_fma(x51[k], x48[k], x8);
+            vd x53[GROUP]; EACH x53[k] = v_fma(x52[k], x48[k], x9);
+            vd x54[GROUP]; EACH x54[k] = v_fma(x53[k], x48[k], x10);
+            vd x55[GROUP]; EACH x55[k] = v_fma(x54[k], x48[k], x11);
+            vd x56[GROUP]; EACH x56[k] = v_fma(x55[k], x48[k], x12);
+            vd x57[GROUP]; EACH x57[k] = v_fma(x56[k], x48[k], x13);
+            vd x58[GROUP]; EACH x58[k] = v_fma(x57[k], x48[k], x14);
+            vd x59[GROUP]; EACH x59[k] = v_fma(x58[k], x48[k], x15);
+            vd x60[GROUP]; EACH x60[k] = v_fma(x59[k], x48[k], x16);
+            vd x61[GROUP]; EACH x61[k] = v_fma(x60[k], x48[k], x17);
+            vd x62[GROUP]; EACH x62[k] = v_fma(x18, x48[k], x19);
+            vd x63[GROUP]; EACH x63[k] = v_fma(x62[k], x48[k], x20);
+            vd x64[GROUP]; EACH x64[k] = v_fma(x63[k], x48[k], x21);
+            vd x65[GROUP]; EACH x65[k] = v_fma(x64[k], x48[k], x22);
+            vd x66[GROUP]; EACH x66[k] = v_fma(x65[k], x48[k], x23);
+            vd x67[GROUP]; EACH x67[k] = v_fma(x66[k], x48[k], x24);
+            vd x68[GROUP]; EACH x68[k] = v_fma(x67[k], x48[k], x25);
+            vd x69[GROUP]; EACH x69[k] = v_fma(x68[k], x48[k], x26);
+            vd x70[GROUP]; EACH x70[k] = v_fma(x69[k], x48[k], x27);
+            vd x71[GROUP]; EACH x71[k] = v_fma(x70[k], x48[k], x28);
+            vd x72[GROUP]; EACH x72[k] = v_fma(x71[k], x48[k], x29);
+            vd x73[GROUP]; EACH x73[k] = v_fma(x72[k], x48[k], x30);
+            vd x74[GROUP]; EACH x74[k] = v_fma(x73[k], x48[k], x31);
+            vd x75[GROUP]; EACH x75[k] = v_fma(x74[k], x48[k], x32);
+            vd x76[GROUP]; EACH x76[k] = v_fma(x61[k], x44[k], x75[k]);
+            vd x77[GROUP]; EACH x77[k] = v_fma(x76[k], x44[k], v_set(-0.16666666666666666));
+            vd x78[GROUP]; EACH x78[k] = v_fma(x77[k], x44[k], v_set(0.5));
+            vd x79[GROUP]; EACH x79[k] = x47[k] * x78[k];
+            EACH result[k] = x79[k];
         }
         /* closed form, with exp(-q*t) taken out of the log1p */
-        const vm m46 = v_le(v_set(0.75), x44);
-        if (v_any(m46)) {
-            const vd x47 = x40 * x44;
-            const vd x48 = v_expm1(x47);
-            const vd x49 = v_set(order) * x48;
-            const vd x50 = x49 / x40;
-            const vd x51 = v_log1p(x50);
-            const vd x52 = x42 * x44;
-            const vd x53 = v_fma(x38, x51, x52);
-            result = v_select(m46, x53, result);
+        vm m46[GROUP]; EACH m46[k] = v_le(v_set(0.75), x44[k]);
+        if (any_in_group(m46)) {
+            vd x47[GROUP]; EACH x47[k] = x40 * x44[k];
+            vd x48[GROUP]; EACH x48[k] = v_expm1(x47[k]);
+            vd x49[GROUP]; EACH x49[k] = v_set(order) * x48[k];
+            vd x50[GROUP]; EACH x50[k] = x49[k] / x40;
+            vd x51[GROUP]; EACH x51[k] = v_log1p(x50[k]);
+            vd x52[GROUP]; EACH x52[k] = x42 * x44[k];
+            vd x53[GROUP]; EACH x53[k] = v_fma(x38, x51[k], x52[k]);
+            EACH result[k] = v_select(m46[k], x53[k], result[k]);
         }
-        v_store(out + i, n - i, result);
+        store_group(out + i, n - i, result);
     }
 }
 
 KERNEL void laplace_renyi_3(const double **in, double order, double *out, size_t n) {
     const double *values = in[0];
     const vd x3 = v_set(order) + v_set(-0.5);
-    const vd x4 = v_horner(table_118, 21, x3);
-    const vd x5 = v_horner(table_90, 21, x3);
-    const vd x6 = v_horner(table_91, 19, x3);
-    const vd x7 = v_horner(table_92, 19, x3);
-    const vd x8 = v_horner(table_93, 17, x3);
-    const vd x9 = v_horner(table_94, 17, x3);
-    const vd x10 = v_horner(table_95, 15, x3);
-    const vd x11 = v_horner(table_96, 15, x3);
-    const vd x12 = v_horner(table_97, 13, x3);
-    const vd x13 = v_horner(table_98, 13, x3);
-    const vd x14 = v_horner(table_99, 11, x3);
-    const vd x15 = v_horner(table_100, 11, x3);
-    const vd x16 = v_horner(table_101, 9, x3);
-    const vd x17 = v_horner(table_102, 9, x3);
-    const vd x18 = v_horner(table_103, 7, x3);
-    const vd x19 = v_horner(table_104, 7, x3);
-    const vd x20 = v_horner(table_105, 5, x3);
-    const vd x21 = v_horner(table_106, 5, x3);
-    const vd x22 = v_horner(table_107, 3, x3);
-    const vd x23 = v_horner(table_108, 3, x3);
+    const vd x4 = v_horner(table_150, 21, x3);
+    const vd x5 = v_horner(table_127, 19, x3);
+    const vd x6 = v_horner(table_128, 17, x3);
+    const vd x7 = v_horner(table_129, 15, x3);
+    const vd x8 = v_horner(table_130, 13, x3);
+    const vd x9 = v_horner(table_131, 11, x3);
+    const vd x10 = v_horner(table_132, 9, x3);
+    const vd x11 = v_horner(table_133, 7, x3);
+    const vd x12 = v_horner(table_134, 5, x3);
+    const vd x13 = v_horner(table_135, 3, x3);
+    const vd x14 = v_horner(table_136, 21, x3);
+    const vd x15 = v_horner(table_137, 19, x3);
+    const vd x16 = v_horner(table_138, 17, x3);
+    const vd x17 = v_horner(table_139, 15, x3);
+    const vd x18 = v_horner(table_140, 13, x3);
+    const vd x19 = v_horner(table_141, 11, x3);
+    const vd x20 = v_horner(table_142, 9, x3);
+    const vd x21 = v_horner(table_143, 7, x3);
+    const vd x22 = v_horner(table_144, 5, x3);
+    const vd x23 = v_horner(table_145, 3, x3);
     const vd x27 = v_set(-1.0) + v_set(order);
     const vd x28 = v_set(1.0) / x27;
     const vd x30 = v_fma(v_set(2.0), v_set(order), v_set(-1.0));
     const vd x31 = -x30;
-    for (size_t i = 0; i < n; i += LANES) {
-        const vd theta = v_load(values + i, n - i, NAN);
-        vd result = theta;
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd theta[GROUP], result[GROUP];
+        load_group(theta, values + i, n - i);
+        EACH result[k] = theta[k];
         /* Taylor series: the closed form cancels */
-        const vd x33 = v_abs(theta);
-        const vm m34 = v_lt(x33, v_set(0.5));
-        if (v_any(m34)) {
-            const vd x35 = v_set(order) * x33;
-            const vd x36 = x35 * x33;
-            const vd x37 = v_fma(x4, x33, x5);
-            const vd x38 = x33 * x33;
-            const vd x39 = v_fma(x6, x33, x7);
-            const vd x40 = v_fma(x37, x38, x39);
-            const vd x41 = x38 * x38;
-            const vd x42 = x41 * x41;
-            const vd x43 = x42 * x42;
-            const vd x44 = v_fma(x8, x33, x9);
-            const vd x45 = v_fma(x10, x33, x11);
-            const vd x46 = v_fma(x44, x38, x45);
-            const vd x47 = v_fma(x12, x33, x13);
-            const vd x48 = v_fma(x14, x33, x15);
-            const vd x49 = v_fma(x47, x38, x48);
-            const vd x50 = v_fma(x46, x41, x49);
-            const vd x51 = v_fma(x16, x33, x17);
-            const vd x52 = v_fma(x18, x33, x19);
-            const vd x53 = v_fma(x51, x38, x52);
-            const vd x54 = v_fma(x20, x33, x21);
-            const vd x55 = v_fma(x22, x33, x23);
-            const vd x56 = v_fma(x54, x38, x55);
-            const vd x57 = v_fma(x53, x41, x56);
-            const vd x58 = v_fma(x50, x42, x57);
-            const vd x59 = v_fma(x40, x43, x58);
-            const vd x60 = v_fma(x59, x33, v_set(-0.16666666666666666));
-            const vd x61 = v_fma(x60, x33, v_set(0.5));
-            const vd x62 = x36 * x61;
-            result = v_select(m34, x62, result);
+        vd x33[GROUP]; EACH x33[k] = v_abs(theta[k]);
+        vm m34[GROUP]; EACH m34[k] = v_lt(x33[k], v_set(0.5));
+        if (any_in_group(m34)) {
+            vd x35[GROUP]; EACH x35[k] = v_set(order) * x33[k];
+            vd x36[GROUP]; EACH x36[k] = x35[k] * x33[k];
+            vd x37[GROUP]; EACH x37[k] = x33[k] * x33[k];
+            vd x38[GROUP]; EACH x38[k] = v_fma(x4, x37[k], x5);
+            vd x39[GROUP]; EACH x39[k] = v_fma(x38[k], x37[k], x6);
+            vd x40[GROUP]; EACH x40[k] = v_fma(x39[k], x37[k], x7);
+            vd x41[GROUP]; EACH x41[k] = v_fma(x40[k], x37[k], x8);
+            vd x42[GROUP]; EACH x42[k] = v_fma(x41[k], x37[k], x9);
+            vd x43[GROUP]; EACH x43[k] = v_fma(x42[k], x37[k], x10);
+            vd x44[GROUP]; EACH x44[k] = v_fma(x43[k], x37[k], x11);
+            vd x45[GROUP]; EACH x45[k] = v_fma(x44[k], x37[k], x12);
+            vd x46[GROUP]; EACH x46[k] = v_fma(x45[k], x37[k], x13);
+            vd x47[GROUP]; EACH x47[k] = v_fma(x14, x37[k], x15);
+            vd x48[GROUP]; EACH x48[k] = v_fma(x47[k], x37[k], x16);
+            vd x49[GROUP]; EACH x49[k] = v_fma(x48[k], x37[k], x17);
+            vd x50[GROUP]; EACH x50[k] = v_fma(x49[k], x37[k], x18);
+            vd x51[GROUP]; EACH x51[k] = v_fma(x50[k], x37[k], x19);
+            vd x52[GROUP]; EACH x52[k] = v_fma(x51[k], x37[k], x20);
+            vd x53[GROUP]; EACH x53[k] = v_fma(x52[k], x37[k], x21);
+            vd x54[GROUP]; EACH x54[k] = v_fma(x53[k], x37[k], x22);
+            vd x55[GROUP]; EACH x55[k] = v_fma(x54[k], x37[k], x23);
+            vd x56[GROUP]; EACH x56[k] = v_fma(x46[k], x33[k], x55[k]);
+            vd x57[GROUP]; EACH x57[k] = v_fma(x56[k], x33[k], v_set(-0.16666666666666666));
+            vd x58[GROUP]; EACH x58[k] = v_fma(x57[k], x33[k], v_set(0.5));
+            vd x59[GROUP]; EACH x59[k] = x36[k] * x58[k];
+            EACH result[k] = x59[k];
         }
         /* closed form, with exp(t*(q - 1)) taken out of the log1p */
-        const vm m35 = v_le(v_set(0.5), x33);
-        if (v_any(m35)) {
-            const vd x36 = x31 * x33;
-            const vd x37 = v_expm1(x36);
-            const vd x38 = x27 * x37;
-            const vd x39 = x38 / x30;
-            const vd x40 = v_log1p(x39);
-            const vd x41 = v_fma(x28, x40, x33);
-            result = v_select(m35, x41, result);
+        vm m35[GROUP]; EACH m35[k] = v_le(v_set(0.5), x33[k]);
+        if (any_in_group(m35)) {
+            vd x36[GROUP]; EACH x36[k] = x31 * x33[k];
+            vd x37[GROUP]; EACH x37[k] = v_expm1(x36[k]);
+            vd x38[GROUP]; EACH x38[k] = x27 * x37[k];
+            vd x39[GROUP]; EACH x39[k] = x38[k] / x30;
+            vd x40[GROUP]; EACH x40[k] = v_log1p(x39[k]);
+            vd x41[GROUP]; EACH x41[k] = v_fma(x28, x40[k], x33[k]);
+            EACH result[k] = v_select(m35[k], x41[k], result[k]);
         }
-        v_store(out + i, n - i, result);
+        store_group(out + i, n - i, result);
     }
 }
 
 KERNEL void laplace_renyi_4(const double **in, double order, double *out, size_t n) {
     const double *values = in[0];
     const vd x3 = v_set(order) + v_set(-0.5);
-    const vd x4 = v_horner(table_90, 21, x3);
-    const vd x5 = v_horner(table_91, 19, x3);
-    const vd x6 = v_horner(table_92, 19, x3);
-    const vd x7 = v_horner(table_93, 17, x3);
-    const vd x8 = v_horner(table_94, 17, x3);
-    const vd x9 = v_horner(table_95, 15, x3);
-    const vd x10 = v_horner(table_96, 15, x3);
-    const vd x11 = v_horner(table_97, 13, x3);
-    const vd x12 = v_horner(table_98, 13, x3);
-    const vd x13 = v_horner(table_99, 11, x3);
-    const vd x14 = v_horner(table_100, 11, x3);
-    const vd x15 = v_horner(table_101, 9, x3);
-    const vd x16 = v_horner(table_102, 9, x3);
-    const vd x17 = v_horner(table_103, 7, x3);
-    const vd x18 = v_horner(table_104, 7, x3);
-    const vd x19 = v_horner(table_105, 5, x3);
-    const vd x20 = v_horner(table_106, 5, x3);
-    const vd x21 = v_horner(table_107, 3, x3);
-    const vd x22 = v_horner(table_108, 3, x3);
+    const vd x4 = v_horner(table_127, 19, x3);
+    const vd x5 = v_horner(table_128, 17, x3);
+    const vd x6 = v_horner(table_129, 15, x3);
+    const vd x7 = v_horner(table_130, 13, x3);
+    const vd x8 = v_horner(table_131, 11, x3);
+    const vd x9 = v_horner(table_132, 9, x3);
+    const vd x10 = v_horner(table_133, 7, x3);
+    const vd x11 = v_horner(table_134, 5, x3);
+    const vd x12 = v_horner(table_135, 3, x3);
+    const vd x13 = v_horner(table_136, 21, x3);
+    const vd x14 = v_horner(table_137, 19, x3);
+    const vd x15 = v_horner(table_138, 17, x3);
+    const vd x16 = v_horner(table_139, 15, x3);
+    const vd x17 = v_horner(table_140, 13, x3);
+    const vd x18 = v_horner(table_141, 11, x3);
+    const vd x19 = v_horner(table_142, 9, x3);
+    const vd x20 = v_horner(table_143, 7, x3);
+    const vd x21 = v_horner(table_144, 5, x3);
+    const vd x22 = v_horner(table_145, 3, x3);
     const vd x26 = v_set(-1.0) + v_set(order);
     const vd x27 = v_set(1.0) / x26;
     const vd x29 = v_fma(v_set(2.0), v_set(order), v_set(-1.0));
     const vd x30 = -x29;
-    for (size_t i = 0; i < n; i += LANES) {
-        const vd theta = v_load(values + i, n - i, NAN);
-        vd result = theta;
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd theta[GROUP], result[GROUP];
+        load_group(theta, values + i, n - i);
+        EACH result[k] = theta[k];
         /* Taylor series: the closed form cancels */
-        const vd x32 = v_abs(theta);
-        const vm m33 = v_lt(x32, v_set(0.5));
-        if (v_any(m33)) {
-            const vd x34 = v_set(order) * x32;
-            const vd x35 = x34 * x32;
-            const vd x36 = x32 * x32;
-            const vd x37 = v_fma(x5, x32, x6);
-            const vd x38 = v_fma(x4, x36, x37);
-            const vd x39 = x36 * x36;
-            const vd x40 = x39 * x39;
-            const vd x41 = x40 * x40;
-            const vd x42 = v_fma(x7, x32, x8);
-            const vd x43 = v_fma(x9, x32, x10);
-            const vd x44 = v_fma(x42, x36, x43);
-            const vd x45 = v_fma(x11, x32, x12);
-            const vd x46 = v_fma(x13, x32, x14);
-            const vd x47 = v_fma(x45, x36, x46);
-            const vd x48 = v_fma(x44, x39, x47);
-            const vd x49 = v_fma(x15, x32, x16);
-            const vd x50 = v_fma(x17, x32, x18);
-            const vd x51 = v_fma(x49, x36, x50);
-            const vd x52 = v_fma(x19, x32, x20);
-            const vd x53 = v_fma(x21, x32, x22);
-            const vd x54 = v_fma(x52, x36, x53);
-            const vd x55 = v_fma(x51, x39, x54);
-            const vd x56 = v_fma(x48, x40, x55);
-            const vd x57 = v_fma(x38, x41, x56);
-            const vd x58 = v_fma(x57, x32, v_set(-0.16666666666666666));
-            const vd x59 = v_fma(x58, x32, v_set(0.5));
-            const vd x60 = x35 * x59;
-            result = v_select(m33, x60, result);
+        vd x32[GROUP]; EACH x32[k] = v_abs(theta[k]);
+        vm m33[GROUP]; EACH m33[k] = v_lt(x32[k], v_set(0.5));
+        if (any_in_group(m33)) {
+            vd x34[GROUP]; EACH x34[k] = v_set(order) * x32[k];
+            vd x35[GROUP]; EACH x35[k] = x34[k] * x32[k];
+            vd x36[GROUP]; EACH x36[k] = x32[k] * x32[k];
+            vd x37[GROUP]; EACH x37[k] = v_fma(x4, x36[k], x5);
+            vd x38[GROUP]; EACH x38[k] = v_fma(x37[k], x36[k], x6);
+            vd x39[GROUP]; EACH x39[k] = v_fma(x38[k], x36[k], x7);
+            vd x40[GROUP]; EACH x40[k] = v_fma(x39[k], x36[k], x8);
+            vd x41[GROUP]; EACH x41[k] = v_fma(x40[k], x36[k], x9);
+            vd x42[GROUP]; EACH x42[k] = v_fma(x41[k], x36[k], x10);
+            vd x43[GROUP]; EACH x43[k] = v_fma(x42[k], x36[k], x11);
+            vd x44[GROUP]; EACH x44[k] = v_fma(x43[k], x36[k], x12);
+            vd x45[GROUP]; EACH x45[k] = v_fma(x13, x36[k], x14);
+            vd x46[GROUP]; EACH x46[k] = v_fma(x45[k], x36[k], x15);
+            vd x47[GROUP]; EACH x47[k] = v_fma(x46[k], x36[k], x16);
+            vd x48[GROUP]; EACH x48[k] = v_fma(x47[k], x36[k], x17);
+            vd x49[GROUP]; EACH x49[k] = v_fma(x48[k], x36[k], x18);
+            vd x50[GROUP]; EACH x50[k] = v_fma(x49[k], x36[k], x19);
+            vd x51[GROUP]; EACH x51[k] = v_fma(x50[k], x36[k], x20);
+            vd x52[GROUP]; EACH x52[k] = v_fma(x51[k], x36[k], x21);
+            vd x53[GROUP]; EACH x53[k] = v_fma(x52[k], x36[k], x22);
+            vd x54[GROUP]; EACH x54[k] = v_fma(x44[k], x32[k], x53[k]);
+            vd x55[GROUP]; EACH x55[k] = v_fma(x54[k], x32[k], v_set(-0.16666666666666666));
+            vd x56[GROUP]; EACH x56[k] = v_fma(x55[k], x32[k], v_set(0.5));
+            vd x57[GROUP]; EACH x57[k] = x35[k] * x56[k];
+            EACH result[k] = x57[k];
         }
         /* closed form, with exp(t*(q - 1)) taken out of the log1p */
-        const vm m34 = v_le(v_set(0.5), x32);
-        if (v_any(m34)) {
-            const vd x35 = x30 * x32;
-            const vd x36 = v_expm1(x35);
-            const vd x37 = x26 * x36;
-            const vd x38 = x37 / x29;
-            const vd x39 = v_log1p(x38);
-            const vd x40 = v_fma(x27, x39, x32);
-            result = v_select(m34, x40, result);
+        vm m34[GROUP]; EACH m34[k] = v_le(v_set(0.5), x32[k]);
+        if (any_in_group(m34)) {
+            vd x35[GROUP]; EACH x35[k] = x30 * x32[k];
+            vd x36[GROUP]; EACH x36[k] = v_expm1(x35[k]);
+            vd x37[GROUP]; EACH x37[k] = x26 * x36[k];
+            vd x38[GROUP]; EACH x38[k] = x37[k] / x29;
+            vd x39[GROUP]; EACH x39[k] = v_log1p(x38[k]);
+            vd x40[GROUP]; EACH x40[k] = v_fma(x27, x39[k], x32[k]);
+            EACH result[k] = v_select(m34[k], x40[k], result[k]);
         }
-        v_store(out + i, n - i, result);
+        store_group(out + i, n - i, result);
     }
 }
 
-static const double table_119[] = {
-    -9.09896491907074e-05, 0.0006369275443349517, -0.0008389536193768998, -0.003246336360092974,
-    0.011516133949335008, -0.012642479972506428, 0.0020914409297345805, 0.005756376486535216,
-    -0.0033400883613557224, -0.00019157689034094458, 0.00031617658196692587, 3.272739150301981e-05,
-    6.404047486843452e-07, 1.5647052890769822e-09, 4.779477332387385e-14};
-
-static const double table_120[] = {
+TABLE(table_156) = {
     0.0, -0.0007279171935256592, 0.004367503161153955, -0.008909783925656941, 0.004513473984373456,
     0.008173704602276032, -0.011733127542651352, 0.0034543398987843432, 0.0016169826646017123,
     -0.0006374569544212402, -0.00011438658098711009, -3.319606246193548e-06,
     -1.2507700999764493e-08, -7.647163731819816e-13};
 
-static const double table_121[] = {
+TABLE(table_157) = {
+    0.0, 0.0017960640182862406, -0.008980320091431203, 0.014435132768466101, -0.003858610525277192,
+    -0.011056628556628556, 0.008957678124344792, -0.00024813149813149814, -0.0009742726409393076,
+    -7.02576744243411e-05, -6.539242650353762e-07, -1.6059043836821613e-10};
+
+TABLE(table_158) = {
+    0.0, -0.004431617764951099, 0.017726471059804395, -0.02082411415744749, 0.00042969376302709635,
+    0.011843634760301426, -0.003722542889209556, -0.0009963724547057881, -2.5152316818983485e-05,
+    -2.505210838544172e-08};
+
+TABLE(table_159) = {
+    0.0, 0.010934744268077601, -0.0328042328042328, 0.02433862433862434, 0.00599647266313933,
+    -0.007804232804232804, -0.0006613756613756613, -2.7557319223985893e-06};
+
+TABLE(table_160) = {
+    0.0, -0.026984126984126985, 0.05396825396825397, -0.016666666666666666, -0.010317460317460317,
+    -0.0001984126984126984};
+
+TABLE(table_161) = {
+    0.0, 0.06666666666666667, -0.06666666666666667, -0.008333333333333333};
+
+TABLE(table_162) = {
+    -9.09896491907074e-05, 0.0006369275443349517, -0.0008389536193768998, -0.003246336360092974,
+    0.011516133949335008, -0.012642479972506428, 0.0020914409297345805, 0.005756376486535216,
+    -0.0033400883613557224, -0.00019157689034094458, 0.00031617658196692587, 3.272739150301981e-05,
+    6.404047486843452e-07, 1.5647052890769822e-09, 4.779477332387385e-14};
+
+TABLE(table_163) = {
     0.0002565805740408915, -0.001539483444245349, 0.001568035139463711, 0.006271755874930478,
     -0.01690170499694309, 0.013041966851490661, 0.0008013437180103847, -0.0047752225728416205,
     0.0009029688345164535, 0.00035772391923185573, 1.5942432237075095e-05, 9.367010855106093e-08,
     1.1470745597729725e-11};
 
-static const double table_122[] = {
-    0.0, 0.0017960640182862406, -0.008980320091431203, 0.014435132768466101, -0.003858610525277192,
-    -0.011056628556628556, 0.008957678124344792, -0.00024813149813149814, -0.0009742726409393076,
-    -7.02576744243411e-05, -6.539242650353762e-07, -1.6059043836821613e-10};
-
-static const double table_123[] = {
+TABLE(table_164) = {
     -0.0007386029608251831, 0.0036930148041259153, -0.0026567259900593236, -0.011531184864518198,
     0.02190967211800545, -0.009859207150873817, -0.0033053751803751802, 0.002203683662016995,
     0.0002804959315375982, 4.229630965742077e-06, 2.08767569878681e-09};
 
-static const double table_124[] = {
-    0.0, -0.004431617764951099, 0.017726471059804395, -0.02082411415744749, 0.00042969376302709635,
-    0.011843634760301426, -0.003722542889209556, -0.0009963724547057881, -2.5152316818983485e-05,
-    -2.505210838544172e-08};
-
-static const double table_125[] = {
+TABLE(table_165) = {
     0.0021869488536155205, -0.008747795414462082, 0.0036684303350970017, 0.019611992945326277,
     -0.02297178130511464, 0.003051146384479718, 0.0030649250440917108, 0.0001361331569664903,
     2.755731922398589e-07};
 
-static const double table_126[] = {
-    0.0, 0.010934744268077601, -0.0328042328042328, 0.02433862433862434, 0.00599647266313933,
-    -0.007804232804232804, -0.0006613756613756613, -2.7557319223985893e-06};
-
-static const double table_127[] = {
+TABLE(table_166) = {
     -0.006746031746031746, 0.02023809523809524, -0.002380952380952381, -0.02896825396825397,
     0.015029761904761905, 0.0028273809523809523, 2.48015873015873e-05};
 
-static const double table_128[] = {
-    0.0, -0.026984126984126985, 0.05396825396825397, -0.016666666666666666, -0.010317460317460317,
-    -0.0001984126984126984};
-
-static const double table_129[] = {
+TABLE(table_167) = {
     0.022222222222222223, -0.044444444444444446, -0.008333333333333333, 0.030555555555555555,
     0.001388888888888889};
 
-static const double table_130[] = {
-    0.0, 0.06666666666666667, -0.06666666666666667, -0.008333333333333333};
-
-static const double table_131[] = {
+TABLE(table_168) = {
     -0.08333333333333333, 0.08333333333333333, 0.041666666666666664};
 
-static const double table_132[] = {
+TABLE(table_169) = {
     0.0, -0.16666666666666666};
 
 KERNEL void laplace_renyi_5(const double **in, double order, double *out, size_t n) {
     const double *values = in[0];
     const vd x3 = v_set(1.0) / v_set(order);
-    const vd x4 = v_horner(table_119, 15, x3);
-    const vd x5 = v_horner(table_120, 14, x3);
-    const vd x6 = v_horner(table_121, 13, x3);
-    const vd x7 = v_horner(table_122, 12, x3);
-    const vd x8 = v_horner(table_123, 11, x3);
-    const vd x9 = v_horner(table_124, 10, x3);
-    const vd x10 = v_horner(table_125, 9, x3);
-    const vd x11 = v_horner(table_126, 8, x3);
-    const vd x12 = v_horner(table_127, 7, x3);
-    const vd x13 = v_horner(table_128, 6, x3);
-    const vd x14 = v_horner(table_129, 5, x3);
-    const vd x15 = v_horner(table_130, 4, x3);
-    const vd x16 = v_horner(table_131, 3, x3);
-    const vd x17 = v_horner(table_132, 2, x3);
+    const vd x4 = v_horner(table_156, 14, x3);
+    const vd x5 = v_horner(table_157, 12, x3);
+    const vd x6 = v_horner(table_158, 10, x3);
+    const vd x7 = v_horner(table_159, 8, x3);
+    const vd x8 = v_horner(table_160, 6, x3);
+    const vd x9 = v_horner(table_161, 4, x3);
+    const vd x10 = v_horner(table_162, 15, x3);
+    const vd x11 = v_horner(table_163, 13, x3);
+    const vd x12 = v_horner(table_164, 11, x3);
+    const vd x13 = v_horner(table_165, 9, x3);
+    const vd x14 = v_horner(table_166, 7, x3);
+    const vd x15 = v_horner(table_167, 5, x3);
+    const vd x16 = v_horner(table_168, 3, x3);
+    const vd x17 = v_horner(table_169, 2, x3);
     const vd x20 = v_set(-1.0) + v_set(order);
     const vd x21 = v_set(1.0) / x20;
     const vd x23 = v_fma(v_set(2.0), v_set(order), v_set(-1.0));
     const vd x24 = -x23;
-    for (size_t i = 0; i < n; i += LANES) {
-        const vd theta = v_load(values + i, n - i, NAN);
-        vd result = theta;
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd theta[GROUP], result[GROUP];
+        load_group(theta, values + i, n - i);
+        EACH result[k] = theta[k];
         /* Taylor series: the closed form cancels */
-        const vd x26 = v_abs(theta);
-        const vd x27 = v_set(order) * x26;
-        const vm m28 = v_lt(x27, v_set(0.25));
-        if (v_any(m28)) {
-            const vd x29 = x27 * x26;
-            const vd x30 = x27 * x27;
-            const vd x31 = x30 * x30;
-            const vd x32 = v_fma(x5, x27, x6);
-            const vd x33 = v_fma(x7, x27, x8);
-            const vd x34 = v_fma(x32, x30, x33);
-            const vd x35 = v_fma(x4, x31, x34);
-            const vd x36 = x31 * x31;
-            const vd x37 = v_fma(x9, x27, x10);
-            const vd x38 = v_fma(x11, x27, x12);
-            const vd x39 = v_fma(x37, x30, x38);
-            const vd x40 = v_fma(x13, x27, x14);
-            const vd x41 = v_fma(x15, x27, x16);
-            const vd x42 = v_fma(x40, x30, x41);
-            const vd x43 = v_fma(x39, x31, x42);
-            const vd x44 = v_fma(x35, x36, x43);
-            const vd x45 = v_fma(x44, x27, x17);
-            const vd x46 = v_fma(x45, x27, v_set(0.5));
-            const vd x47 = x29 * x46;
-            result = v_select(m28, x47, result);
+        vd x26[GROUP]; EACH x26[k] = v_abs(theta[k]);
+        vd x27[GROUP]; EACH x27[k] = v_set(order) * x26[k];
+        vm m28[GROUP]; EACH m28[k] = v_lt(x27[k], v_set(0.25));
+        if (any_in_group(m28)) {
+            vd x29[GROUP]; EACH x29[k] = x27[k] * x26[k];
+            vd x30[GROUP]; EACH x30[k] = x27[k] * x27[k];
+            vd x31[GROUP]; EACH x31[k] = v_fma(x4, x30[k], x5);
+            vd x32[GROUP]; EACH x32[k] = v_fma(x31[k], x30[k], x6);
+            vd x33[GROUP]; EACH x33[k] = v_fma(x32[k], x30[k], x7);
+            vd x34[GROUP]; EACH x34[k] = v_fma(x33[k], x30[k], x8);
+            vd x35[GROUP]; EACH x35[k] = v_fma(x34[k], x30[k], x9);
+            vd x36[GROUP]; EACH x36[k] = v_fma(x10, x30[k], x11);
+            vd x37[GROUP]; EACH x37[k] = v_fma(x36[k], x30[k], x12);
+            vd x38[GROUP]; EACH x38[k] = v_fma(x37[k], x30[k], x13);
+            vd x39[GROUP]; EACH x39[k] = v_fma(x38[k], x30[k], x14);
+            vd x40[GROUP]; EACH x40[k] = v_fma(x39[k], x30[k], x15);
+            vd x41[GROUP]; EACH x41[k] = v_fma(x40[k], x30[k], x16);
+            vd x42[GROUP]; EACH x42[k] = v_fma(x35[k], x27[k], x41[k]);
+            vd x43[GROUP]; EACH x43[k] = v_fma(x42[k], x27[k], x17);
+            vd x44[GROUP]; EACH x44[k] = v_fma(x43[k], x27[k], v_set(0.5));
+            vd x45[GROUP]; EACH x45[k] = x29[k] * x44[k];
+            EACH result[k] = x45[k];
         }
         /* closed form, with exp(t*(q - 1)) taken out of the log1p */
-        const vm m29 = v_le(v_set(0.25), x27);
-        if (v_any(m29)) {
-            const vd x30 = x24 * x26;
-            const vd x31 = v_expm1(x30);
-            const vd x32 = x20 * x31;
-            const vd x33 = x32 / x23;
-            const vd x34 = v_log1p(x33);
-            const vd x35 = v_fma(x21, x34, x26);
-            result = v_select(m29, x35, result);
+        vm m29[GROUP]; EACH m29[k] = v_le(v_set(0.25), x27[k]);
+        if (any_in_group(m29)) {
+            vd x30[GROUP]; EACH x30[k] = x24 * x26[k];
+            vd x31[GROUP]; EACH x31[k] = v_expm1(x30[k]);
+            vd x32[GROUP]; EACH x32[k] = x20 * x31[k];
+            vd x33[GROUP]; EACH x33[k] = x32[k] / x23;
+            vd x34[GROUP]; EACH x34[k] = v_log1p(x33[k]);
+            vd x35[GROUP]; EACH x35[k] = v_fma(x21, x34[k], x26[k]);
+            EACH result[k] = v_select(m29[k], x35[k], result[k]);
         }
-        v_store(out + i, n - i, result);
+        store_group(out + i, n - i, result);
     }
 }
 
-static const double table_133[] = {
+TABLE(table_170) = {
+    0.0, 0.000295013720472793, -0.002065096043309551, 0.005106105108594994, -0.0037903820885457984,
+    -0.005231629547844923, 0.01168519451868347, -0.006621118679708783, -0.0009469713120506771,
+    0.0018938029260741679, -0.0001876094915505124, -0.00012866668437785773, -8.526928714448167e-06,
+    -1.1531356117801807e-07, -1.84161695988649e-10, -2.8114572543455206e-15};
+
+TABLE(table_171) = {
     3.277930227475478e-05, -0.00026223441819803823, 0.00042364224748289486, 0.0016236065860854047,
     -0.00722593378643453, 0.010317051071486179, -0.0039001844469821784, -0.00512648745007738,
     0.0056778479219538975, -0.001050114135971936, -0.00073739695364302, 0.00017983394327543097,
     4.5522265127892875e-05, 2.0483379888098568e-06, 1.9495164721223894e-08, 2.046709642749602e-11,
     1.5619206968586225e-16};
 
-static const double table_134[] = {
-    0.0, 0.000295013720472793, -0.002065096043309551, 0.005106105108594994, -0.0037903820885457984,
-    -0.005231629547844923, 0.01168519451868347, -0.006621118679708783, -0.0009469713120506771,
-    0.0018938029260741679, -0.0001876094915505124, -0.00012866668437785773, -8.526928714448167e-06,
-    -1.1531356117801807e-07, -1.84161695988649e-10, -2.8114572543455206e-15};
-
 KERNEL void laplace_renyi_6(const double **in, double order, double *out, size_t n) {
     const double *values = in[0];
     const vd x3 = v_set(1.0) / v_set(order);
-    const vd x4 = v_horner(table_133, 17, x3);
-    const vd x5 = v_horner(table_134, 16, x3);
-    const vd x6 = v_horner(table_119, 15, x3);
-    const vd x7 = v_horner(table_120, 14, x3);
-    const vd x8 = v_horner(table_121, 13, x3);
-    const vd x9 = v_horner(table_122, 12, x3);
-    const vd x10 = v_horner(table_123, 11, x3);
-    const vd x11 = v_horner(table_124, 10, x3);
-    const vd x12 = v_horner(table_125, 9, x3);
-    const vd x13 = v_horner(table_126, 8, x3);
-    const vd x14 = v_horner(table_127, 7, x3);
-    const vd x15 = v_horner(table_128, 6, x3);
-    const vd x16 = v_horner(table_129, 5, x3);
-    const vd x17 = v_horner(table_130, 4, x3);
-    const vd x18 = v_horner(table_131, 3, x3);
-    const vd x19 = v_horner(table_132, 2, x3);
+    const vd x4 = v_horner(table_170, 16, x3);
+    const vd x5 = v_horner(table_156, 14, x3);
+    const vd x6 = v_horner(table_157, 12, x3);
+    const vd x7 = v_horner(table_158, 10, x3);
+    const vd x8 = v_horner(table_159, 8, x3);
+    const vd x9 = v_horner(table_160, 6, x3);
+    const vd x10 = v_horner(table_161, 4, x3);
+    const vd x11 = v_horner(table_171, 17, x3);
+    const vd x12 = v_horner(table_162, 15, x3);
+    const vd x13 = v_horner(table_163, 13, x3);
+    const vd x14 = v_horner(table_164, 11, x3);
+    const vd x15 = v_horner(table_165, 9, x3);
+    const vd x16 = v_horner(table_166, 7, x3);
+    const vd x17 = v_horner(table_167, 5, x3);
+    const vd x18 = v_horner(table_168, 3, x3);
+    const vd x19 = v_horner(table_169, 2, x3);
     const vd x22 = v_set(-1.0) + v_set(order);
     const vd x23 = v_set(1.0) / x22;
     const vd x25 = v_fma(v_set(2.0), v_set(order), v_set(-1.0));
     const vd x26 = -x25;
-    for (size_t i = 0; i < n; i += LANES) {
-        const vd theta = v_load(values + i, n - i, NAN);
-        vd result = theta;
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd theta[GROUP], result[GROUP];
+        load_group(theta, values + i, n - i);
+        EACH result[k] = theta[k];
         /* Taylor series: the closed form cancels */
-        const vd x28 = v_abs(theta);
-        const vd x29 = v_set(order) * x28;
-        const vm m30 = v_lt(x29, v_set(0.25));
-        if (v_any(m30)) {
-            const vd x31 = x29 * x28;
-            const vd x32 = x29 * x29;
-            const vd x33 = v_fma(x5, x29, x6);
-            const vd x34 = v_fma(x4, x32, x33);
-            const vd x35 = x32 * x32;
-            const vd x36 = v_fma(x7, x29, x8);
-            const vd x37 = v_fma(x9, x29, x10);
-            const vd x38 = v_fma(x36, x32, x37);
-            const vd x39 = v_fma(x34, x35, x38);
-            const vd x40 = x35 * x35;
-            const vd x41 = v_fma(x11, x29, x12);
-            const vd x42 = v_fma(x13, x29, x14);
-            const vd x43 = v_fma(x41, x32, x42);
-            const vd x44 = v_fma(x15, x29, x16);
-            const vd x45 = v_fma(x17, x29, x18);
-            const vd x46 = v_fma(x44, x32, x45);
-            const vd x47 = v_fma(x43, x35, x46);
-            const vd x48 = v_fma(x39, x40, x47);
-            const vd x49 = v_fma(x48, x29, x19);
-            const vd x50 = v_fma(x49, x29, v_set(0.5));
-            const vd x51 = x31 * x50;
-            result = v_select(m30, x51, result);
+        vd x28[GROUP]; EACH x28[k] = v_abs(theta[k]);
+        vd x29[GROUP]; EACH x29[k] = v_set(order) * x28[k];
+        vm m30[GROUP]; EACH m30[k] = v_lt(x29[k], v_set(0.25));
+        if (any_in_group(m30)) {
+            vd x31[GROUP]; EACH x31[k] = x29[k] * x28[k];
+            vd x32[GROUP]; EACH x32[k] = x29[k] * x29[k];
+            vd x33[GROUP]; EACH x33[k] = v_fma(x4, x32[k], x5);
+            vd x34[GROUP]; EACH x34[k] = v_fma(x33[k], x32[k], x6);
+            vd x35[GROUP]; EACH x35[k] = v_fma(x34[k], x32[k], x7);
+            vd x36[GROUP]; EACH x36[k] = v_fma(x35[k], x32[k], x8);
+            vd x37[GROUP]; EACH x37[k] = v_fma(x36[k], x32[k], x9);
+            vd x38[GROUP]; EACH x38[k] = v_fma(x37[k], x32[k], x10);
+            vd x39[GROUP]; EACH x39[k] = v_fma(x11, x32[k], x12);
+            vd x40[GROUP]; EACH x40[k] = v_fma(x39[k], x32[k], x13);
+            vd x41[GROUP]; EACH x41[k] = v_fma(x40[k], x32[k], x14);
+            vd x42[GROUP]; EACH x42[k] = v_fma(x41[k], x32[k], x15);
+            vd x43[GROUP]; EACH x43[k] = v_fma(x42[k], x32[k], x16);
+            vd x44[GROUP]; EACH x44[k] = v_fma(x43[k], x32[k], x17);
+            vd x45[GROUP]; EACH x45[k] = v_fma(x44[k], x32[k], x18);
+            vd x46[GROUP]; EACH x46[k] = v_fma(x38[k], x29[k], x45[k]);
+            vd x47[GROUP]; EACH x47[k] = v_fma(x46[k], x29[k], x19);
+            vd x48[GROUP]; EACH x48[k] = v_fma(x47[k], x29[k], v_set(0.5));
+            vd x49[GROUP]; EACH x49[k] = x31[k] * x48[k];
+            EACH result[k] = x49[k];
         }
         /* closed form, with exp(t*(q - 1)) taken out of the log1p */
-        const vm m31 = v_le(v_set(0.25), x29);
-        if (v_any(m31)) {
-            const vd x32 = x26 * x28;
-            const vd x33 = v_expm1(x32);
-            const vd x34 = x22 * x33;
-            const vd x35 = x34 / x25;
-            const vd x36 = v_log1p(x35);
-            const vd x37 = v_fma(x23, x36, x28);
-            result = v_select(m31, x37, result);
+        vm m31[GROUP]; EACH m31[k] = v_le(v_set(0.25), x29[k]);
+        if (any_in_group(m31)) {
+            vd x32[GROUP]; EACH x32[k] = x26 * x28[k];
+            vd x33[GROUP]; EACH x33[k] = v_expm1(x32[k]);
+            vd x34[GROUP]; EACH x34[k] = x22 * x33[k];
+            vd x35[GROUP]; EACH x35[k] = x34[k] / x25;
+            vd x36[GROUP]; EACH x36[k] = v_log1p(x35[k]);
+            vd x37[GROUP]; EACH x37[k] = v_fma(x23, x36[k], x28[k]);
+            EACH result[k] = v_select(m31[k], x37[k], result[k]);
         }
-        v_store(out + i, n - i, result);
+        store_group(out + i, n - i, result);
     }
 }
 
@@ -3354,129 +3710,257 @@ KERNEL void laplace_interval(const double *lower, const double *upper, double **
     }
 }
 
+TABLE(table_172) = {
+    0.0, 1.105265518557833e-06, -3.946143261789485e-07, -3.2353968325050874e-07,
+    8.623435902692803e-08, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0};
+
+TABLE(table_173) = {
+    0.0, -1.1995771277936769e-05, -5.03454167086967e-07, 4.708284728679875e-06,
+    1.429576987679395e-06, -4.844436104875615e-07, -5.168013933799251e-07, -2.074477122286512e-07,
+    -4.0902426241102186e-08, 9.39804080969524e-09, 1.5371312590364057e-08, 1.089822073132589e-08,
+    6.250883054368207e-09, 3.2488815903499817e-09, 1.5897520869840766e-09, 7.401061313927805e-10};
+
+TABLE(table_174) = {
+    0.0, 0.00011569439792801735, 5.7091766614308356e-05, -2.416906559285498e-05,
+    -3.386366103287114e-05, -1.483706323866135e-05, -1.8386044684244541e-06, 2.2247596737342327e-06,
+    2.3237668390316115e-06, 1.5253093938732765e-06, 8.379102445886703e-07, 4.1438424279889815e-07,
+    1.8732991735769652e-07, 7.519684814602569e-08, 2.3412937142190424e-08, 1.3532283416958085e-09};
+
+TABLE(table_175) = {
+    0.0, -0.0009974164898211167, -0.0009536746594812409, -0.0003236477836444653,
+    0.00012211036721480805, 0.0002359681986056404, 0.00018724492931587264, 0.00011118160170907126,
+    5.513694611203723e-05, 2.279764546332069e-05, 6.604363083282484e-06, -5.526029671127394e-07,
+    -3.1867497164888492e-06, -3.754724793679497e-06, -3.4813825379502802e-06,
+    -2.9368229594964985e-06};
+
+TABLE(table_176) = {
+    0.0, 0.007350138649051124, 0.01018926339049591, 0.008507981837757122, 0.005114664792379509,
+    0.00218760561716335, 0.0003742662062381927, -0.0005122415280062664, -0.0008336580809152728,
+    -0.0008693345183106391, -0.0007843261446022623, -0.000662590030440424, -0.0005417753805490096,
+    -0.0004360584455777753, -0.0003487775767364982, -0.0002787969903490212};
+
+TABLE(table_177) = {
+    -4.246511963606049e-06, 5.890028969119674e-07, 2.4387849288861614e-06, -2.4204228721247843e-07,
+    -6.611457929886158e-07, -1.3201396814953646e-07, 6.105838273295432e-08, 5.014607560046123e-08,
+    1.8745891634444264e-08, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0};
+
+TABLE(table_178) = {
+    4.270815542617322e-05, 5.718191932607749e-06, -2.581073095080543e-05, -1.0964137360896446e-05,
+    3.5104715549108976e-06, 4.569021868850123e-06, 1.9360970222052848e-06, 3.339997426436723e-07,
+    -1.6079655326664957e-07, -2.0140148177446694e-07, -1.3781971441572808e-07,
+    -7.768130980112363e-08, -3.963653331729678e-08, -1.8863585696556088e-08, -8.369695838719317e-09,
+    -3.3460480717676096e-09};
+
+TABLE(table_179) = {
+    -0.0004216268001175815, -0.00017358907957993193, 0.0001663581814341712, 0.00020536385885100905,
+    8.677550587130526e-05, 5.624928166285617e-07, -2.5466238251241313e-05, -2.2928519445709836e-05,
+    -1.4405583658370167e-05, -7.62813617417471e-06, -3.569271239616489e-06, -1.4482532542299044e-06,
+    -4.394573929103897e-07, -4.070416932634484e-09, 1.5638440615357308e-07, 1.9393680959947118e-07};
+
+TABLE(table_180) = {
+    0.004166666663974448, 0.0027590444663189778, 0.00010297505765755998, -0.0015156607311413444,
+    -0.001691328431813767, -0.0011897369186559944, -0.0006448508911941996, -0.0002736361429176037,
+    -7.113443692158181e-05, 2.2043007753370905e-05, 5.6268443572192456e-05, 6.251633471825583e-05,
+    5.7217163261303075e-05, 4.827119822134114e-05, 3.912728772497225e-05, 3.108178076344876e-05};
+
+TABLE(table_181) = {
+    -0.04166666666665225, -0.03579398808772997, -0.02196445689590744, -0.007535817063523986,
+    0.002721226264641584, 0.008069829324672125, 0.009854226789292486, 0.009658037505539958,
+    0.008598258679925986, 0.0072979320097365285, 0.006049256298284393, 0.0049625728454093,
+    0.004060654710911881, 0.0033295292245647656, 0.0027431930920023004, 0.0022745246655260557};
+
+TABLE(table_182) = {
+    0.0, -0.039659800808458545, -0.06889329077704606, -0.08342648718946166, -0.0854049535854347,
+    -0.0796424091571148, -0.07045425502882144, -0.06058811194605218, -0.05142037064809304,
+    -0.043468150480927746, -0.036805349257741156, -0.03131472515453356, -0.02681824006084472,
+    -0.02313636833787286, -0.02011091430794884, -0.01761079727352214};
+
+TABLE(table_183) = {
+    0.5, 0.48983732480741826, 0.46211715726000974, 0.4234326349248582, 0.3807970779778824,
+    0.33931345598300516, 0.3017160845482888, 0.2689644395706535, 0.24100689501895423,
+    0.21733913660862525, 0.19732285963028606, 0.18033813173967414, 0.1658424589477884,
+    0.1533842516133117, 0.14259684251588553, 0.13318592569682036};
+
 KERNEL void change_point_kl(const double **in, double order, double *out, size_t n) {
+    #ifdef HAS_LOOKUP
     const double *values = in[0];
-    for (size_t i = 0; i < n; i += LANES) {
-        const vd theta = v_load(values + i, n - i, NAN);
-        vd result = theta;
-        /* polynomial: the closed form cancels */
-        const vd x17 = v_abs(theta);
-        const vm m18 = v_lt(x17, v_set(1.25));
-        if (v_any(m18)) {
-            const vd x19 = x17 * x17;
-            const vd x20 = v_fma(v_set(-1.910103584014445e-12), x19, v_set(3.6731786116611027e-11));
-            const vd x21 = x19 * x19;
-            const vd x22 = x21 * x21;
-            const vd x23 = x22 * x22;
-            const vd x24 = v_fma(v_set(-4.3574030100978547e-10), x19, v_set(4.472764127437389e-09));
-            const vd x25 = v_fma(v_set(-4.4401147304036467e-08), x19, v_set(4.3847461850957375e-07));
-            const vd x26 = v_fma(x24, x21, x25);
-            const vd x27 = v_fma(v_set(-4.327744253143848e-06), x19, v_set(4.271384277535094e-05));
-            const vd x28 = v_fma(v_set(-0.00042162698380317915), x19, v_set(0.004166666666639818));
-            const vd x29 = v_fma(x27, x21, x28);
-            const vd x30 = v_fma(x26, x22, x29);
-            const vd x31 = v_fma(x20, x23, x30);
-            const vd x32 = v_fma(x31, x19, v_set(-0.04166666666666579));
-            const vd x33 = v_fma(x32, x19, v_set(0.5));
-            const vd x34 = x33 * x19;
-            result = v_select(m18, x34, result);
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd theta[GROUP], result[GROUP];
+        load_group(theta, values + i, n - i);
+        EACH result[k] = theta[k];
+        /* a polynomial for each short interval */
+        vd x5[GROUP]; EACH x5[k] = v_abs(theta[k]);
+        vm m6[GROUP]; EACH m6[k] = v_lt(x5[k], v_set(7.25));
+        if (any_in_group(m6)) {
+            vd x7[GROUP]; EACH x7[k] = v_fma(x5[k], v_set(2.0), v_set(ROUNDER));
+            vd x8[GROUP]; EACH x8[k] = v_lookup(table_172, x7[k]);
+            vd x9[GROUP]; EACH x9[k] = v_fma(x7[k] - ROUNDER, v_set(-0.5), x5[k]);
+            vd x10[GROUP]; EACH x10[k] = x9[k] * x9[k];
+            vd x11[GROUP]; EACH x11[k] = v_lookup(table_173, x7[k]);
+            vd x12[GROUP]; EACH x12[k] = v_fma(x8[k], x10[k], x11[k]);
+            vd x13[GROUP]; EACH x13[k] = v_lookup(table_174, x7[k]);
+            vd x14[GROUP]; EACH x14[k] = v_fma(x12[k], x10[k], x13[k]);
+            vd x15[GROUP]; EACH x15[k] = v_lookup(table_175, x7[k]);
+            vd x16[GROUP]; EACH x16[k] = v_fma(x14[k], x10[k], x15[k]);
+            vd x17[GROUP]; EACH x17[k] = v_lookup(table_176, x7[k]);
+            vd x18[GROUP]; EACH x18[k] = v_fma(x16[k], x10[k], x17[k]);
+            vd x19[GROUP]; EACH x19[k] = v_lookup(table_177, x7[k]);
+            vd x20[GROUP]; EACH x20[k] = v_lookup(table_178, x7[k]);
+            vd x21[GROUP]; EACH x21[k] = v_fma(x19[k], x10[k], x20[k]);
+            vd x22[GROUP]; EACH x22[k] = v_lookup(table_179, x7[k]);
+            vd x23[GROUP]; EACH x23[k] = v_fma(x21[k], x10[k], x22[k]);
+            vd x24[GROUP]; EACH x24[k] = v_lookup(table_180, x7[k]);
+            vd x25[GROUP]; EACH x25[k] = v_fma(x23[k], x10[k], x24[k]);
+            vd x26[GROUP]; EACH x26[k] = v_lookup(table_181, x7[k]);
+            vd x27[GROUP]; EACH x27[k] = v_fma(x25[k], x10[k], x26[k]);
+            vd x28[GROUP]; EACH x28[k] = v_fma(x18[k], x9[k], x27[k]);
+            vd x29[GROUP]; EACH x29[k] = v_lookup(table_182, x7[k]);
+            vd x30[GROUP]; EACH x30[k] = v_fma(x28[k], x9[k], x29[k]);
+            vd x31[GROUP]; EACH x31[k] = v_lookup(table_183, x7[k]);
+            vd x32[GROUP]; EACH x32[k] = v_fma(x30[k], x9[k], x31[k]);
+            vd x33[GROUP]; EACH x33[k] = x5[k] * x5[k];
+            vd x34[GROUP]; EACH x34[k] = x32[k] * x33[k];
+            EACH result[k] = x34[k];
         }
         /* closed form, its leading terms taken out */
-        const vm m19 = v_le(v_set(1.25), x17);
-        if (v_any(m19)) {
-            const vm m20 = v_eq(x17, v_set(INFINITY));
-            const vd x21 = -x17;
-            const vd x22 = v_exp(x21);
-            const vd x23 = v_set(-2.0) * x22;
-            const vd x24 = v_set(1.0) + x22;
-            const vd x25 = x23 / x24;
-            const vd x26 = v_fma(x25, x17, x17);
-            const vd x27 = v_select(m20, v_set(INFINITY), x26);
-            result = v_select(m19, x27, result);
+        vm m7[GROUP]; EACH m7[k] = v_le(v_set(7.25), x5[k]);
+        if (any_in_group(m7)) {
+            vm m8[GROUP]; EACH m8[k] = v_eq(x5[k], v_set(INFINITY));
+            vd x9[GROUP]; EACH x9[k] = -x5[k];
+            vd x10[GROUP]; EACH x10[k] = v_exp(x9[k]);
+            vd x11[GROUP]; EACH x11[k] = v_set(-2.0) * x10[k];
+            vd x12[GROUP]; EACH x12[k] = v_set(1.0) + x10[k];
+            vd x13[GROUP]; EACH x13[k] = x11[k] / x12[k];
+            vd x14[GROUP]; EACH x14[k] = v_fma(x13[k], x5[k], x5[k]);
+            vd x15[GROUP]; EACH x15[k] = v_select(m8[k], v_set(INFINITY), x14[k]);
+            EACH result[k] = v_select(m7[k], x15[k], result[k]);
         }
-        v_store(out + i, n - i, result);
+        store_group(out + i, n - i, result);
     }
+    #else
+    const double *values = in[0];
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd theta[GROUP], result[GROUP];
+        load_group(theta, values + i, n - i);
+        EACH result[k] = theta[k];
+        /* polynomial: the closed form cancels */
+        vd x17[GROUP]; EACH x17[k] = v_abs(theta[k]);
+        vm m18[GROUP]; EACH m18[k] = v_lt(x17[k], v_set(1.25));
+        if (any_in_group(m18)) {
+            vd x19[GROUP]; EACH x19[k] = x17[k] * x17[k];
+            vd x20[GROUP]; EACH x20[k] = x19[k] * x19[k];
+            vd x21[GROUP]; EACH x21[k] = v_fma(v_set(-1.910103584014445e-12), x20[k], v_set(-4.3574030100978547e-10));
+            vd x22[GROUP]; EACH x22[k] = v_fma(x21[k], x20[k], v_set(-4.4401147304036467e-08));
+            vd x23[GROUP]; EACH x23[k] = v_fma(x22[k], x20[k], v_set(-4.327744253143848e-06));
+            vd x24[GROUP]; EACH x24[k] = v_fma(x23[k], x20[k], v_set(-0.00042162698380317915));
+            vd x25[GROUP]; EACH x25[k] = v_fma(v_set(3.6731786116611027e-11), x20[k], v_set(4.472764127437389e-09));
+            vd x26[GROUP]; EACH x26[k] = v_fma(x25[k], x20[k], v_set(4.3847461850957375e-07));
+            vd x27[GROUP]; EACH x27[k] = v_fma(x26[k], x20[k], v_set(4.271384277535094e-05));
+            vd x28[GROUP]; EACH x28[k] = v_fma(x27[k], x20[k], v_set(0.004166666666639818));
+            vd x29[GROUP]; EACH x29[k] = v_fma(x24[k], x19[k], x28[k]);
+            vd x30[GROUP]; EACH x30[k] = v_fma(x29[k], x19[k], v_set(-0.04166666666666579));
+            vd x31[GROUP]; EACH x31[k] = v_fma(x30[k], x19[k], v_set(0.5));
+            vd x32[GROUP]; EACH x32[k] = x31[k] * x19[k];
+            EACH result[k] = x32[k];
+        }
+        /* closed form, its leading terms taken out */
+        vm m19[GROUP]; EACH m19[k] = v_le(v_set(1.25), x17[k]);
+        if (any_in_group(m19)) {
+            vm m20[GROUP]; EACH m20[k] = v_eq(x17[k], v_set(INFINITY));
+            vd x21[GROUP]; EACH x21[k] = -x17[k];
+            vd x22[GROUP]; EACH x22[k] = v_exp(x21[k]);
+            vd x23[GROUP]; EACH x23[k] = v_set(-2.0) * x22[k];
+            vd x24[GROUP]; EACH x24[k] = v_set(1.0) + x22[k];
+            vd x25[GROUP]; EACH x25[k] = x23[k] / x24[k];
+            vd x26[GROUP]; EACH x26[k] = v_fma(x25[k], x17[k], x17[k]);
+            vd x27[GROUP]; EACH x27[k] = v_select(m20[k], v_set(INFINITY), x26[k]);
+            EACH result[k] = v_select(m19[k], x27[k], result[k]);
+        }
+        store_group(out + i, n - i, result);
+    }
+    #endif
 }
 
 KERNEL void change_point_renyi_0(const double **in, double order, double *out, size_t n) {
     const double *values = in[0];
-    for (size_t i = 0; i < n; i += LANES) {
-        const vd theta = v_load(values + i, n - i, NAN);
-        vd result = theta;
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd theta[GROUP], result[GROUP];
+        load_group(theta, values + i, n - i);
+        EACH result[k] = theta[k];
         /* Taylor series: the closed form cancels */
-        const vd x9 = v_abs(theta);
-        const vm m10 = v_lt(x9, v_set(0.25));
-        if (v_any(m10)) {
-            const vd x11 = v_set(0.5) * x9;
-            const vd x12 = x11 * x9;
-            const vd x13 = x9 * x9;
-            const vd x14 = v_fma(v_set(-7.212919539308428e-07), x13, v_set(8.542768959435627e-06));
-            const vd x15 = x13 * x13;
-            const vd x16 = v_fma(v_set(-0.00010540674603174604), x13, v_set(0.001388888888888889));
-            const vd x17 = v_fma(x14, x15, x16);
-            const vd x18 = v_fma(x17, x13, v_set(-0.020833333333333332));
-            const vd x19 = v_fma(x18, x13, v_set(0.5));
-            const vd x20 = x12 * x19;
-            result = v_select(m10, x20, result);
+        vd x9[GROUP]; EACH x9[k] = v_abs(theta[k]);
+        vm m10[GROUP]; EACH m10[k] = v_lt(x9[k], v_set(0.25));
+        if (any_in_group(m10)) {
+            vd x11[GROUP]; EACH x11[k] = v_set(0.5) * x9[k];
+            vd x12[GROUP]; EACH x12[k] = x11[k] * x9[k];
+            vd x13[GROUP]; EACH x13[k] = x9[k] * x9[k];
+            vd x14[GROUP]; EACH x14[k] = x13[k] * x13[k];
+            vd x15[GROUP]; EACH x15[k] = v_fma(v_set(-7.212919539308428e-07), x14[k], v_set(-0.00010540674603174604));
+            vd x16[GROUP]; EACH x16[k] = v_fma(v_set(8.542768959435627e-06), x14[k], v_set(0.001388888888888889));
+            vd x17[GROUP]; EACH x17[k] = v_fma(x15[k], x13[k], x16[k]);
+            vd x18[GROUP]; EACH x18[k] = v_fma(x17[k], x13[k], v_set(-0.020833333333333332));
+            vd x19[GROUP]; EACH x19[k] = v_fma(x18[k], x13[k], v_set(0.5));
+            vd x20[GROUP]; EACH x20[k] = x12[k] * x19[k];
+            EACH result[k] = x20[k];
         }
         /* closed form, with exp(-t/2) taken out of the log1p */
-        const vm m11 = v_le(v_set(0.25), x9);
-        if (v_any(m11)) {
-            const vd x12 = -x9;
-            const vd x13 = v_expm1(x12);
-            const vd x14 = x13 / v_set(2.0);
-            const vd x15 = v_log1p(x14);
-            const vd x16 = v_fma(v_set(2.0), x15, x9);
-            result = v_select(m11, x16, result);
+        vm m11[GROUP]; EACH m11[k] = v_le(v_set(0.25), x9[k]);
+        if (any_in_group(m11)) {
+            vd x12[GROUP]; EACH x12[k] = -x9[k];
+            vd x13[GROUP]; EACH x13[k] = v_expm1(x12[k]);
+            vd x14[GROUP]; EACH x14[k] = x13[k] / v_set(2.0);
+            vd x15[GROUP]; EACH x15[k] = v_log1p(x14[k]);
+            vd x16[GROUP]; EACH x16[k] = v_fma(v_set(2.0), x15[k], x9[k]);
+            EACH result[k] = v_select(m11[k], x16[k], result[k]);
         }
-        v_store(out + i, n - i, result);
+        store_group(out + i, n - i, result);
     }
 }
 
-static const double table_135[] = {
-    5.001724590264096e-10, 0.0, 2.0006898361056384e-09, 0.0, 8.002759344422554e-09, 0.0,
-    3.2011037377690214e-08, 0.0, 1.2804414951076086e-07, 0.0, 5.121765980430434e-07, 0.0,
-    2.0487063921721737e-06, 0.0, 8.194825568688695e-06, 0.0, 3.277930227475478e-05};
-
-static const double table_136[] = {
+TABLE(table_184) = {
     -5.553567455487512e-09, 0.0, -2.2214269821950048e-08, 0.0, -8.885707928780019e-08, 0.0,
     -3.5542831715120076e-07, 0.0, -1.421713268604803e-06, 0.0, -5.686853074419212e-06, 0.0,
     -2.274741229767685e-05, 0.0, -9.09896491907074e-05};
 
-static const double table_137[] = {
+TABLE(table_185) = {
+    -7.212919539308428e-07, 0.0, -2.8851678157233714e-06, 0.0, -1.1540671262893486e-05, 0.0,
+    -4.616268505157394e-05, 0.0, -0.00018465074020629577, 0.0, -0.0007386029608251831};
+
+TABLE(table_186) = {
+    -0.00010540674603174604, 0.0, -0.00042162698412698415, 0.0, -0.0016865079365079366, 0.0,
+    -0.006746031746031746};
+
+TABLE(table_187) = {
+    5.001724590264096e-10, 0.0, 2.0006898361056384e-09, 0.0, 8.002759344422554e-09, 0.0,
+    3.2011037377690214e-08, 0.0, 1.2804414951076086e-07, 0.0, 5.121765980430434e-07, 0.0,
+    2.0487063921721737e-06, 0.0, 8.194825568688695e-06, 0.0, 3.277930227475478e-05};
+
+TABLE(table_188) = {
     6.264174170920203e-08, 0.0, 2.505669668368081e-07, 0.0, 1.0022678673472324e-06, 0.0,
     4.00907146938893e-06, 0.0, 1.603628587755572e-05, 0.0, 6.414514351022287e-05, 0.0,
     0.0002565805740408915};
 
-static const double table_138[] = {
-    -7.212919539308428e-07, 0.0, -2.8851678157233714e-06, 0.0, -1.1540671262893486e-05, 0.0,
-    -4.616268505157394e-05, 0.0, -0.00018465074020629577, 0.0, -0.0007386029608251831};
-
-static const double table_139[] = {
+TABLE(table_189) = {
     8.542768959435627e-06, 0.0, 3.417107583774251e-05, 0.0, 0.00013668430335097003, 0.0,
     0.0005467372134038801, 0.0, 0.0021869488536155205};
 
-static const double table_140[] = {
-    -0.00010540674603174604, 0.0, -0.00042162698412698415, 0.0, -0.0016865079365079366, 0.0,
-    -0.006746031746031746};
-
-static const double table_141[] = {
+TABLE(table_190) = {
     0.001388888888888889, 0.0, 0.005555555555555556, 0.0, 0.022222222222222223};
 
-static const double table_142[] = {
+TABLE(table_191) = {
     -0.020833333333333332, 0.0, -0.08333333333333333};
 
 KERNEL void change_point_renyi_1(const double **in, double order, double *out, size_t n) {
     const double *values = in[0];
     const vd x3 = v_set(order) + v_set(-0.5);
-    const vd x4 = v_horner(table_135, 17, x3);
-    const vd x5 = v_horner(table_136, 15, x3);
-    const vd x6 = v_horner(table_137, 13, x3);
-    const vd x7 = v_horner(table_138, 11, x3);
-    const vd x8 = v_horner(table_139, 9, x3);
-    const vd x9 = v_horner(table_140, 7, x3);
-    const vd x10 = v_horner(table_141, 5, x3);
-    const vd x11 = v_horner(table_142, 3, x3);
+    const vd x4 = v_horner(table_184, 15, x3);
+    const vd x5 = v_horner(table_185, 11, x3);
+    const vd x6 = v_horner(table_186, 7, x3);
+    const vd x7 = v_horner(table_187, 17, x3);
+    const vd x8 = v_horner(table_188, 13, x3);
+    const vd x9 = v_horner(table_189, 9, x3);
+    const vd x10 = v_horner(table_190, 5, x3);
+    const vd x11 = v_horner(table_191, 3, x3);
     const vd x14 = v_set(-1.0) + v_set(order);
     const vd x15 = v_set(1.0) / x14;
     const vd x16 = -x15;
@@ -3484,325 +3968,324 @@ KERNEL void change_point_renyi_1(const double **in, double order, double *out, s
     const vd x20 = v_set(-2.0) * v_set(order);
     const vd x21 = -v_set(order);
     const vd x22 = x21 / x14;
-    for (size_t i = 0; i < n; i += LANES) {
-        const vd theta = v_load(values + i, n - i, NAN);
-        vd result = theta;
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd theta[GROUP], result[GROUP];
+        load_group(theta, values + i, n - i);
+        EACH result[k] = theta[k];
         /* Taylor series: the closed form cancels */
-        const vd x24 = v_abs(theta);
-        const vm m25 = v_lt(x24, v_set(0.5));
-        if (v_any(m25)) {
-            const vd x26 = v_set(order) * x24;
-            const vd x27 = x26 * x24;
-            const vd x28 = x24 * x24;
-            const vd x29 = x28 * x28;
-            const vd x30 = v_fma(x5, x28, x6);
-            const vd x31 = v_fma(x4, x29, x30);
-            const vd x32 = x29 * x29;
-            const vd x33 = v_fma(x7, x28, x8);
-            const vd x34 = v_fma(x9, x28, x10);
-            const vd x35 = v_fma(x33, x29, x34);
-            const vd x36 = v_fma(x31, x32, x35);
-            const vd x37 = v_fma(x36, x28, x11);
-            const vd x38 = v_fma(x37, x28, v_set(0.5));
-            const vd x39 = x27 * x38;
-            result = v_select(m25, x39, result);
+        vd x24[GROUP]; EACH x24[k] = v_abs(theta[k]);
+        vm m25[GROUP]; EACH m25[k] = v_lt(x24[k], v_set(0.5));
+        if (any_in_group(m25)) {
+            vd x26[GROUP]; EACH x26[k] = v_set(order) * x24[k];
+            vd x27[GROUP]; EACH x27[k] = x26[k] * x24[k];
+            vd x28[GROUP]; EACH x28[k] = x24[k] * x24[k];
+            vd x29[GROUP]; EACH x29[k] = x28[k] * x28[k];
+            vd x30[GROUP]; EACH x30[k] = v_fma(x4, x29[k], x5);
+            vd x31[GROUP]; EACH x31[k] = v_fma(x30[k], x29[k], x6);
+            vd x32[GROUP]; EACH x32[k] = v_fma(x7, x29[k], x8);
+            vd x33[GROUP]; EACH x33[k] = v_fma(x32[k], x29[k], x9);
+            vd x34[GROUP]; EACH x34[k] = v_fma(x33[k], x29[k], x10);
+            vd x35[GROUP]; EACH x35[k] = v_fma(x31[k], x28[k], x34[k]);
+            vd x36[GROUP]; EACH x36[k] = v_fma(x35[k], x28[k], x11);
+            vd x37[GROUP]; EACH x37[k] = v_fma(x36[k], x28[k], v_set(0.5));
+            vd x38[GROUP]; EACH x38[k] = x27[k] * x37[k];
+            EACH result[k] = x38[k];
         }
         /* closed form, with exp(-q*t) taken out of the log1p */
-        const vm m26 = v_le(v_set(0.5), x24);
-        if (v_any(m26)) {
-            const vd x27 = x18 * x24;
-            const vd x28 = v_exp(x27);
-            const vd x29 = x20 * x24;
-            const vd x30 = v_expm1(x29);
-            const vd x31 = x28 * x30;
-            const vd x32 = v_set(1.0) + x28;
-            const vd x33 = x31 / x32;
-            const vd x34 = v_log1p(x33);
-            const vd x35 = x22 * x24;
-            const vd x36 = v_fma(x16, x34, x35);
-            result = v_select(m26, x36, result);
+        vm m26[GROUP]; EACH m26[k] = v_le(v_set(0.5), x24[k]);
+        if (any_in_group(m26)) {
+            vd x27[GROUP]; EACH x27[k] = x18 * x24[k];
+            vd x28[GROUP]; EACH x28[k] = v_exp(x27[k]);
+            vd x29[GROUP]; EACH x29[k] = x20 * x24[k];
+            vd x30[GROUP]; EACH x30[k] = v_expm1(x29[k]);
+            vd x31[GROUP]; EACH x31[k] = x28[k] * x30[k];
+            vd x32[GROUP]; EACH x32[k] = v_set(1.0) + x28[k];
+            vd x33[GROUP]; EACH x33[k] = x31[k] / x32[k];
+            vd x34[GROUP]; EACH x34[k] = v_log1p(x33[k]);
+            vd x35[GROUP]; EACH x35[k] = x22 * x24[k];
+            vd x36[GROUP]; EACH x36[k] = v_fma(x16, x34[k], x35[k]);
+            EACH result[k] = v_select(m26[k], x36[k], result[k]);
         }
-        v_store(out + i, n - i, result);
+        store_group(out + i, n - i, result);
     }
 }
 
-static const double table_143[] = {
-    4.201168561818145e-12, 0.0, 1.680467424727258e-11, 0.0, 6.721869698909032e-11, 0.0,
-    2.688747879563613e-10, 0.0, 1.0754991518254451e-09, 0.0, 4.3019966073017805e-09, 0.0,
-    1.7207986429207122e-08, 0.0, 6.883194571682849e-08, 0.0, 2.7532778286731395e-07, 0.0,
-    1.1013111314692558e-06, 0.0, 4.405244525877023e-06};
-
-static const double table_144[] = {
+TABLE(table_192) = {
     -4.5610258911810396e-11, 0.0, -1.8244103564724159e-10, 0.0, -7.297641425889663e-10, 0.0,
     -2.9190565703558654e-09, 0.0, -1.1676226281423461e-08, 0.0, -4.6704905125693846e-08, 0.0,
     -1.8681962050277538e-07, 0.0, -7.472784820111015e-07, 0.0, -2.989113928044406e-06, 0.0,
     -1.1956455712177625e-05};
 
+TABLE(table_193) = {
+    4.201168561818145e-12, 0.0, 1.680467424727258e-11, 0.0, 6.721869698909032e-11, 0.0,
+    2.688747879563613e-10, 0.0, 1.0754991518254451e-09, 0.0, 4.3019966073017805e-09, 0.0,
+    1.7207986429207122e-08, 0.0, 6.883194571682849e-08, 0.0, 2.7532778286731395e-07, 0.0,
+    1.1013111314692558e-06, 0.0, 4.405244525877023e-06};
+
 KERNEL void change_point_renyi_2(const double **in, double order, double *out, size_t n) {
     const double *values = in[0];
     const vd x3 = v_set(order) + v_set(-0.5);
-    const vd x4 = v_horner(table_143, 21, x3);
-    const vd x5 = v_horner(table_144, 19, x3);
-    const vd x6 = v_horner(table_135, 17, x3);
-    const vd x7 = v_horner(table_136, 15, x3);
-    const vd x8 = v_horner(table_137, 13, x3);
-    const vd x9 = v_horner(table_138, 11, x3);
-    const vd x10 = v_horner(table_139, 9, x3);
-    const vd x11 = v_horner(table_140, 7, x3);
-    const vd x12 = v_horner(table_141, 5, x3);
-    const vd x13 = v_horner(table_142, 3, x3);
+    const vd x4 = v_horner(table_192, 19, x3);
+    const vd x5 = v_horner(table_184, 15, x3);
+    const vd x6 = v_horner(table_185, 11, x3);
+    const vd x7 = v_horner(table_186, 7, x3);
+    const vd x8 = v_horner(table_193, 21, x3);
+    const vd x9 = v_horner(table_187, 17, x3);
+    const vd x10 = v_horner(table_188, 13, x3);
+    const vd x11 = v_horner(table_189, 9, x3);
+    const vd x12 = v_horner(table_190, 5, x3);
+    const vd x13 = v_horner(table_191, 3, x3);
     const vd x17 = v_set(-1.0) + v_set(order);
     const vd x18 = v_set(1.0) / x17;
     const vd x20 = v_fma(v_set(2.0), v_set(order), v_set(-1.0));
     const vd x21 = -v_set(order);
     const vd x22 = x21 / x17;
-    for (size_t i = 0; i < n; i += LANES) {
-        const vd theta = v_load(values + i, n - i, NAN);
-        vd result = theta;
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd theta[GROUP], result[GROUP];
+        load_group(theta, values + i, n - i);
+        EACH result[k] = theta[k];
         /* Taylor series: the closed form cancels */
-        const vd x24 = v_abs(theta);
-        const vm m25 = v_lt(x24, v_set(0.75));
-        if (v_any(m25)) {
-            const vd x26 = v_set(order) * x24;
-            const vd x27 = x26 * x24;
-            const vd x28 = x24 * x24;
-            const vd x29 = x28 * x28;
-            const vd x30 = x29 * x29;
-            const vd x31 = x30 * x30;
-            const vd x32 = v_fma(x5, x28, x6);
-            const vd x33 = v_fma(x7, x28, x8);
-            const vd x34 = v_fma(x32, x29, x33);
-            const vd x35 = v_fma(x9, x28, x10);
-            const vd x36 = v_fma(x11, x28, x12);
-            const vd x37 = v_fma(x35, x29, x36);
-            const vd x38 = v_fma(x34, x30, x37);
-            const vd x39 = v_fma(x4, x31, x38);
-            const vd x40 = v_fma(x39, x28, x13);
-            const vd x41 = v_fma(x40, x28, v_set(0.5));
-            const vd x42 = x27 * x41;
-            result = v_select(m25, x42, result);
+        vd x24[GROUP]; EACH x24[k] = v_abs(theta[k]);
+        vm m25[GROUP]; EACH m25[k] = v_lt(x24[k], v_set(0.75));
+        if (any_in_group(m25)) {
+            vd x26[GROUP]; EACH x26[k] = v_set(order) * x24[k];
+            vd x27[GROUP]; EACH x27[k] = x26[k] * x24[k];
+            vd x28[GROUP]; EACH x28[k] = x24[k] * x24[k];
+            vd x29[GROUP]; EACH x29[k] = x28[k] * x28[k];
+            vd x30[GROUP]; EACH x30[k] = v_fma(x4, x29[k], x5);
+            vd x31[GROUP]; EACH x31[k] = v_fma(x30[k], x29[k], x6);
+            vd x32[GROUP]; EACH x32[k] = v_fma(x31[k], x29[k], x7);
+            vd x33[GROUP]; EACH x33[k] = v_fma(x8, x29[k], x9);
+            vd x34[GROUP]; EACH x34[k] = v_fma(x33[k], x29[k], x10);
+            vd x35[GROUP]; EACH x35[k] = v_fma(x34[k], x29[k], x11);
+            vd x36[GROUP]; EACH x36[k] = v_fma(x35[k], x29[k], x12);
+            vd x37[GROUP]; EACH x37[k] = v_fma(x32[k], x28[k], x36[k]);
+            vd x38[GROUP]; EACH x38[k] = v_fma(x37[k], x28[k], x13);
+            vd x39[GROUP]; EACH x39[k] = v_fma(x38[k], x28[k], v_set(0.5));
+            vd x40[GROUP]; EACH x40[k] = x27[k] * x39[k];
+            EACH result[k] = x40[k];
         }
         /* closed form, with exp(-q*t) taken out of the log */
-        const vm m26 = v_le(v_set(0.75), x24);
-        if (v_any(m26)) {
-            const vd x27 = x20 * x24;
-            const vd x28 = v_exp(x27);
-            const vd x29 = v_set(1.0) + x28;
-            const vd x30 = -x24;
-            const vd x31 = v_exp(x30);
-            const vd x32 = v_set(1.0) + x31;
-            const vd x33 = x29 / x32;
-            const vd x34 = v_log(x33);
-            const vd x35 = x22 * x24;
-            const vd x36 = v_fma(x18, x34, x35);
-            result = v_select(m26, x36, result);
+        vm m26[GROUP]; EACH m26[k] = v_le(v_set(0.75), x24[k]);
+        if (any_in_group(m26)) {
+            vd x27[GROUP]; EACH x27[k] = x20 * x24[k];
+            vd x28[GROUP]; EACH x28[k] = v_exp(x27[k]);
+            vd x29[GROUP]; EACH x29[k] = v_set(1.0) + x28[k];
+            vd x30[GROUP]; EACH x30[k] = -x24[k];
+            vd x31[GROUP]; EACH x31[k] = v_exp(x30[k]);
+            vd x32[GROUP]; EACH x32[k] = v_set(1.0) + x31[k];
+            vd x33[GROUP]; EACH x33[k] = x29[k] / x32[k];
+            vd x34[GROUP]; EACH x34[k] = v_log(x33[k]);
+            vd x35[GROUP]; EACH x35[k] = x22 * x24[k];
+            vd x36[GROUP]; EACH x36[k] = v_fma(x18, x34[k], x35[k]);
+            EACH result[k] = v_select(m26[k], x36[k], result[k]);
         }
-        v_store(out + i, n - i, result);
+        store_group(out + i, n - i, result);
     }
 }
 
 KERNEL void change_point_renyi_3(const double **in, double order, double *out, size_t n) {
     const double *values = in[0];
     const vd x3 = v_set(order) + v_set(-0.5);
-    const vd x4 = v_horner(table_135, 17, x3);
-    const vd x5 = v_horner(table_136, 15, x3);
-    const vd x6 = v_horner(table_137, 13, x3);
-    const vd x7 = v_horner(table_138, 11, x3);
-    const vd x8 = v_horner(table_139, 9, x3);
-    const vd x9 = v_horner(table_140, 7, x3);
-    const vd x10 = v_horner(table_141, 5, x3);
-    const vd x11 = v_horner(table_142, 3, x3);
+    const vd x4 = v_horner(table_184, 15, x3);
+    const vd x5 = v_horner(table_185, 11, x3);
+    const vd x6 = v_horner(table_186, 7, x3);
+    const vd x7 = v_horner(table_187, 17, x3);
+    const vd x8 = v_horner(table_188, 13, x3);
+    const vd x9 = v_horner(table_189, 9, x3);
+    const vd x10 = v_horner(table_190, 5, x3);
+    const vd x11 = v_horner(table_191, 3, x3);
     const vd x14 = v_set(-1.0) + v_set(order);
     const vd x15 = v_set(1.0) / x14;
     const vd x17 = v_fma(v_set(2.0), v_set(order), v_set(-1.0));
     const vd x18 = -x17;
-    for (size_t i = 0; i < n; i += LANES) {
-        const vd theta = v_load(values + i, n - i, NAN);
-        vd result = theta;
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd theta[GROUP], result[GROUP];
+        load_group(theta, values + i, n - i);
+        EACH result[k] = theta[k];
         /* Taylor series: the closed form cancels */
-        const vd x20 = v_abs(theta);
-        const vm m21 = v_lt(x20, v_set(0.5));
-        if (v_any(m21)) {
-            const vd x22 = v_set(order) * x20;
-            const vd x23 = x22 * x20;
-            const vd x24 = x20 * x20;
-            const vd x25 = x24 * x24;
-            const vd x26 = v_fma(x5, x24, x6);
-            const vd x27 = v_fma(x4, x25, x26);
-            const vd x28 = x25 * x25;
-            const vd x29 = v_fma(x7, x24, x8);
-            const vd x30 = v_fma(x9, x24, x10);
-            const vd x31 = v_fma(x29, x25, x30);
-            const vd x32 = v_fma(x27, x28, x31);
-            const vd x33 = v_fma(x32, x24, x11);
-            const vd x34 = v_fma(x33, x24, v_set(0.5));
-            const vd x35 = x23 * x34;
-            result = v_select(m21, x35, result);
+        vd x20[GROUP]; EACH x20[k] = v_abs(theta[k]);
+        vm m21[GROUP]; EACH m21[k] = v_lt(x20[k], v_set(0.5));
+        if (any_in_group(m21)) {
+            vd x22[GROUP]; EACH x22[k] = v_set(order) * x20[k];
+            vd x23[GROUP]; EACH x23[k] = x22[k] * x20[k];
+            vd x24[GROUP]; EACH x24[k] = x20[k] * x20[k];
+            vd x25[GROUP]; EACH x25[k] = x24[k] * x24[k];
+            vd x26[GROUP]; EACH x26[k] = v_fma(x4, x25[k], x5);
+            vd x27[GROUP]; EACH x27[k] = v_fma(x26[k], x25[k], x6);
+            vd x28[GROUP]; EACH x28[k] = v_fma(x7, x25[k], x8);
+            vd x29[GROUP]; EACH x29[k] = v_fma(x28[k], x25[k], x9);
+            vd x30[GROUP]; EACH x30[k] = v_fma(x29[k], x25[k], x10);
+            vd x31[GROUP]; EACH x31[k] = v_fma(x27[k], x24[k], x30[k]);
+            vd x32[GROUP]; EACH x32[k] = v_fma(x31[k], x24[k], x11);
+            vd x33[GROUP]; EACH x33[k] = v_fma(x32[k], x24[k], v_set(0.5));
+            vd x34[GROUP]; EACH x34[k] = x23[k] * x33[k];
+            EACH result[k] = x34[k];
         }
         /* closed form, with exp(t*(q - 1)) taken out of the log1p */
-        const vm m22 = v_le(v_set(0.5), x20);
-        if (v_any(m22)) {
-            const vd x23 = -x20;
-            const vd x24 = v_exp(x23);
-            const vd x25 = -x24;
-            const vd x26 = x18 * x20;
-            const vd x27 = v_exp(x26);
-            const vd x28 = x25 + x27;
-            const vd x29 = v_set(1.0) + x24;
-            const vd x30 = x28 / x29;
-            const vd x31 = v_log1p(x30);
-            const vd x32 = v_fma(x15, x31, x20);
-            result = v_select(m22, x32, result);
+        vm m22[GROUP]; EACH m22[k] = v_le(v_set(0.5), x20[k]);
+        if (any_in_group(m22)) {
+            vd x23[GROUP]; EACH x23[k] = -x20[k];
+            vd x24[GROUP]; EACH x24[k] = v_exp(x23[k]);
+            vd x25[GROUP]; EACH x25[k] = -x24[k];
+            vd x26[GROUP]; EACH x26[k] = x18 * x20[k];
+            vd x27[GROUP]; EACH x27[k] = v_exp(x26[k]);
+            vd x28[GROUP]; EACH x28[k] = x25[k] + x27[k];
+            vd x29[GROUP]; EACH x29[k] = v_set(1.0) + x24[k];
+            vd x30[GROUP]; EACH x30[k] = x28[k] / x29[k];
+            vd x31[GROUP]; EACH x31[k] = v_log1p(x30[k]);
+            vd x32[GROUP]; EACH x32[k] = v_fma(x15, x31[k], x20[k]);
+            EACH result[k] = v_select(m22[k], x32[k], result[k]);
         }
-        v_store(out + i, n - i, result);
+        store_group(out + i, n - i, result);
     }
 }
 
 KERNEL void change_point_renyi_4(const double **in, double order, double *out, size_t n) {
     const double *values = in[0];
     const vd x3 = v_set(order) + v_set(-0.5);
-    const vd x4 = v_horner(table_135, 17, x3);
-    const vd x5 = v_horner(table_136, 15, x3);
-    const vd x6 = v_horner(table_137, 13, x3);
-    const vd x7 = v_horner(table_138, 11, x3);
-    const vd x8 = v_horner(table_139, 9, x3);
-    const vd x9 = v_horner(table_140, 7, x3);
-    const vd x10 = v_horner(table_141, 5, x3);
-    const vd x11 = v_horner(table_142, 3, x3);
+    const vd x4 = v_horner(table_184, 15, x3);
+    const vd x5 = v_horner(table_185, 11, x3);
+    const vd x6 = v_horner(table_186, 7, x3);
+    const vd x7 = v_horner(table_187, 17, x3);
+    const vd x8 = v_horner(table_188, 13, x3);
+    const vd x9 = v_horner(table_189, 9, x3);
+    const vd x10 = v_horner(table_190, 5, x3);
+    const vd x11 = v_horner(table_191, 3, x3);
     const vd x14 = v_set(-1.0) + v_set(order);
     const vd x15 = v_set(1.0) / x14;
     const vd x16 = -x15;
     const vd x18 = v_fma(v_set(2.0), v_set(order), v_set(-1.0));
     const vd x19 = -x18;
     const vd x20 = v_set(2.0) * x14;
-    for (size_t i = 0; i < n; i += LANES) {
-        const vd theta = v_load(values + i, n - i, NAN);
-        vd result = theta;
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd theta[GROUP], result[GROUP];
+        load_group(theta, values + i, n - i);
+        EACH result[k] = theta[k];
         /* Taylor series: the closed form cancels */
-        const vd x22 = v_abs(theta);
-        const vm m23 = v_lt(x22, v_set(0.5));
-        if (v_any(m23)) {
-            const vd x24 = v_set(order) * x22;
-            const vd x25 = x24 * x22;
-            const vd x26 = x22 * x22;
-            const vd x27 = x26 * x26;
-            const vd x28 = v_fma(x5, x26, x6);
-            const vd x29 = v_fma(x4, x27, x28);
-            const vd x30 = x27 * x27;
-            const vd x31 = v_fma(x7, x26, x8);
-            const vd x32 = v_fma(x9, x26, x10);
-            const vd x33 = v_fma(x31, x27, x32);
-            const vd x34 = v_fma(x29, x30, x33);
-            const vd x35 = v_fma(x34, x26, x11);
-            const vd x36 = v_fma(x35, x26, v_set(0.5));
-            const vd x37 = x25 * x36;
-            result = v_select(m23, x37, result);
+        vd x22[GROUP]; EACH x22[k] = v_abs(theta[k]);
+        vm m23[GROUP]; EACH m23[k] = v_lt(x22[k], v_set(0.5));
+        if (any_in_group(m23)) {
+            vd x24[GROUP]; EACH x24[k] = v_set(order) * x22[k];
+            vd x25[GROUP]; EACH x25[k] = x24[k] * x22[k];
+            vd x26[GROUP]; EACH x26[k] = x22[k] * x22[k];
+            vd x27[GROUP]; EACH x27[k] = x26[k] * x26[k];
+            vd x28[GROUP]; EACH x28[k] = v_fma(x4, x27[k], x5);
+            vd x29[GROUP]; EACH x29[k] = v_fma(x28[k], x27[k], x6);
+            vd x30[GROUP]; EACH x30[k] = v_fma(x7, x27[k], x8);
+            vd x31[GROUP]; EACH x31[k] = v_fma(x30[k], x27[k], x9);
+            vd x32[GROUP]; EACH x32[k] = v_fma(x31[k], x27[k], x10);
+            vd x33[GROUP]; EACH x33[k] = v_fma(x29[k], x26[k], x32[k]);
+            vd x34[GROUP]; EACH x34[k] = v_fma(x33[k], x26[k], x11);
+            vd x35[GROUP]; EACH x35[k] = v_fma(x34[k], x26[k], v_set(0.5));
+            vd x36[GROUP]; EACH x36[k] = x25[k] * x35[k];
+            EACH result[k] = x36[k];
         }
         /* closed form, with exp(t*(q - 1)) taken out of the log1p */
-        const vm m24 = v_le(v_set(0.5), x22);
-        if (v_any(m24)) {
-            const vd x25 = x19 * x22;
-            const vd x26 = v_exp(x25);
-            const vd x27 = x20 * x22;
-            const vd x28 = v_expm1(x27);
-            const vd x29 = x26 * x28;
-            const vd x30 = v_set(1.0) + x26;
-            const vd x31 = x29 / x30;
-            const vd x32 = v_log1p(x31);
-            const vd x33 = v_fma(x16, x32, x22);
-            result = v_select(m24, x33, result);
+        vm m24[GROUP]; EACH m24[k] = v_le(v_set(0.5), x22[k]);
+        if (any_in_group(m24)) {
+            vd x25[GROUP]; EACH x25[k] = x19 * x22[k];
+            vd x26[GROUP]; EACH x26[k] = v_exp(x25[k]);
+            vd x27[GROUP]; EACH x27[k] = x20 * x22[k];
+            vd x28[GROUP]; EACH x28[k] = v_expm1(x27[k]);
+            vd x29[GROUP]; EACH x29[k] = x26[k] * x28[k];
+            vd x30[GROUP]; EACH x30[k] = v_set(1.0) + x26[k];
+            vd x31[GROUP]; EACH x31[k] = x29[k] / x30[k];
+            vd x32[GROUP]; EACH x32[k] = v_log1p(x31[k]);
+            vd x33[GROUP]; EACH x33[k] = v_fma(x16, x32[k], x22[k]);
+            EACH result[k] = v_select(m24[k], x33[k], result[k]);
         }
-        v_store(out + i, n - i, result);
+        store_group(out + i, n - i, result);
     }
 }
 
-static const double table_145[] = {
+TABLE(table_194) = {
     -9.09896491907074e-05, 0.0006369275443349517, -0.00209276193138627, 0.004276513511963247,
     -0.006073559083479718, 0.0063465280310518405, -0.005038551823935422, 0.0030936480724840514,
     -0.0014807143692519022, 0.0005523356048529659, -0.00015923188608373793, 3.4831975080817676e-05,
     -5.597995995131412e-06, 6.219995550146013e-07, -4.4428539643900096e-08};
 
-static const double table_146[] = {
+TABLE(table_195) = {
+    -0.0007386029608251831, 0.0036930148041259153, -0.008493934049489605, 0.01181764737320293,
+    -0.011032881727326171, 0.007247541553097109, -0.0034160386938164714, 0.0011540671262893485,
+    -0.0002740909424937203, 4.327751723585057e-05, -4.327751723585057e-06};
+
+TABLE(table_196) = {
+    -0.006746031746031746, 0.02023809523809524, -0.026984126984126985, 0.02023809523809524,
+    -0.00927579365079365, 0.002529761904761905, -0.00042162698412698415};
+
+TABLE(table_197) = {
     0.0002565805740408915, -0.001539483444245349, 0.004297724615184933, -0.007376691503675631,
     0.008675630659757644, -0.007376691503675631, 0.004662550118899325, -0.002217016522572078,
     0.0007927938830716608, -0.00021047625214291882, 4.0341281660726107e-05, -5.26190630357297e-06,
     4.384921919644142e-07};
 
-static const double table_147[] = {
-    -0.0007386029608251831, 0.0036930148041259153, -0.008493934049489605, 0.01181764737320293,
-    -0.011032881727326171, 0.007247541553097109, -0.0034160386938164714, 0.0011540671262893485,
-    -0.0002740909424937203, 4.327751723585057e-05, -4.327751723585057e-06};
-
-static const double table_148[] = {
+TABLE(table_198) = {
     0.0021869488536155205, -0.008747795414462082, 0.01585537918871252, -0.016948853615520284,
     0.011754850088183421, -0.005467372134038801, 0.0017085537918871251, -0.00034171075837742505,
     4.271384479717813e-05};
 
-static const double table_149[] = {
-    -0.006746031746031746, 0.02023809523809524, -0.026984126984126985, 0.02023809523809524,
-    -0.00927579365079365, 0.002529761904761905, -0.00042162698412698415};
-
-static const double table_150[] = {
+TABLE(table_199) = {
     0.022222222222222223, -0.044444444444444446, 0.03888888888888889, -0.016666666666666666,
     0.004166666666666667};
 
-static const double table_151[] = {
+TABLE(table_200) = {
     -0.08333333333333333, 0.08333333333333333, -0.041666666666666664};
 
 KERNEL void change_point_renyi_5(const double **in, double order, double *out, size_t n) {
     const double *values = in[0];
     const vd x3 = v_set(1.0) / v_set(order);
-    const vd x4 = v_horner(table_145, 15, x3);
-    const vd x5 = v_horner(table_146, 13, x3);
-    const vd x6 = v_horner(table_147, 11, x3);
-    const vd x7 = v_horner(table_148, 9, x3);
-    const vd x8 = v_horner(table_149, 7, x3);
-    const vd x9 = v_horner(table_150, 5, x3);
-    const vd x10 = v_horner(table_151, 3, x3);
+    const vd x4 = v_horner(table_194, 15, x3);
+    const vd x5 = v_horner(table_195, 11, x3);
+    const vd x6 = v_horner(table_196, 7, x3);
+    const vd x7 = v_horner(table_197, 13, x3);
+    const vd x8 = v_horner(table_198, 9, x3);
+    const vd x9 = v_horner(table_199, 5, x3);
+    const vd x10 = v_horner(table_200, 3, x3);
     const vd x13 = v_set(-1.0) + v_set(order);
     const vd x14 = v_set(1.0) / x13;
     const vd x16 = v_set(-2.0) * x13;
-    for (size_t i = 0; i < n; i += LANES) {
-        const vd theta = v_load(values + i, n - i, NAN);
-        vd result = theta;
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd theta[GROUP], result[GROUP];
+        load_group(theta, values + i, n - i);
+        EACH result[k] = theta[k];
         /* Taylor series: the closed form cancels */
-        const vd x18 = v_abs(theta);
-        const vd x19 = v_set(order) * x18;
-        const vm m20 = v_lt(x19, v_set(0.25));
-        if (v_any(m20)) {
-            const vd x21 = x19 * x18;
-            const vd x22 = x19 * x19;
-            const vd x23 = v_fma(x4, x22, x5);
-            const vd x24 = x22 * x22;
-            const vd x25 = x24 * x24;
-            const vd x26 = v_fma(x6, x22, x7);
-            const vd x27 = v_fma(x8, x22, x9);
-            const vd x28 = v_fma(x26, x24, x27);
-            const vd x29 = v_fma(x23, x25, x28);
-            const vd x30 = v_fma(x29, x22, x10);
-            const vd x31 = v_fma(x30, x22, v_set(0.5));
-            const vd x32 = x21 * x31;
-            result = v_select(m20, x32, result);
+        vd x18[GROUP]; EACH x18[k] = v_abs(theta[k]);
+        vd x19[GROUP]; EACH x19[k] = v_set(order) * x18[k];
+        vm m20[GROUP]; EACH m20[k] = v_lt(x19[k], v_set(0.25));
+        if (any_in_group(m20)) {
+            vd x21[GROUP]; EACH x21[k] = x19[k] * x18[k];
+            vd x22[GROUP]; EACH x22[k] = x19[k] * x19[k];
+            vd x23[GROUP]; EACH x23[k] = x22[k] * x22[k];
+            vd x24[GROUP]; EACH x24[k] = v_fma(x4, x23[k], x5);
+            vd x25[GROUP]; EACH x25[k] = v_fma(x24[k], x23[k], x6);
+            vd x26[GROUP]; EACH x26[k] = v_fma(x7, x23[k], x8);
+            vd x27[GROUP]; EACH x27[k] = v_fma(x26[k], x23[k], x9);
+            vd x28[GROUP]; EACH x28[k] = v_fma(x25[k], x22[k], x27[k]);
+            vd x29[GROUP]; EACH x29[k] = v_fma(x28[k], x22[k], x10);
+            vd x30[GROUP]; EACH x30[k] = v_fma(x29[k], x22[k], v_set(0.5));
+            vd x31[GROUP]; EACH x31[k] = x21[k] * x30[k];
+            EACH result[k] = x31[k];
         }
         /* closed form, with exp(t*(q - 1)) taken out of the log1p */
-        const vm m21 = v_le(v_set(0.25), x19);
-        if (v_any(m21)) {
-            const vd x22 = -x18;
-            const vd x23 = v_exp(x22);
-            const vd x24 = x16 * x18;
-            const vd x25 = v_expm1(x24);
-            const vd x26 = x23 * x25;
-            const vd x27 = v_set(1.0) + x23;
-            const vd x28 = x26 / x27;
-            const vd x29 = v_log1p(x28);
-            const vd x30 = v_fma(x14, x29, x18);
-            result = v_select(m21, x30, result);
+        vm m21[GROUP]; EACH m21[k] = v_le(v_set(0.25), x19[k]);
+        if (any_in_group(m21)) {
+            vd x22[GROUP]; EACH x22[k] = -x18[k];
+            vd x23[GROUP]; EACH x23[k] = v_exp(x22[k]);
+            vd x24[GROUP]; EACH x24[k] = x16 * x18[k];
+            vd x25[GROUP]; EACH x25[k] = v_expm1(x24[k]);
+            vd x26[GROUP]; EACH x26[k] = x23[k] * x25[k];
+            vd x27[GROUP]; EACH x27[k] = v_set(1.0) + x23[k];
+            vd x28[GROUP]; EACH x28[k] = x26[k] / x27[k];
+            vd x29[GROUP]; EACH x29[k] = v_log1p(x28[k]);
+            vd x30[GROUP]; EACH x30[k] = v_fma(x14, x29[k], x18[k]);
+            EACH result[k] = v_select(m21[k], x30[k], result[k]);
         }
-        v_store(out + i, n - i, result);
+        store_group(out + i, n - i, result);
     }
 }
 
-static const double table_152[] = {
+TABLE(table_201) = {
     3.277930227475478e-05, -0.00026223441819803823, 0.000991573893811332, -0.0023519149382136553,
     0.003917126621833196, -0.0048595315622323955, 0.004648514803838662, -0.0035012392242222447,
     0.0021017166700696287, -0.0010110366045369677, 0.0003897023690360006, -0.00011965725771780601,
@@ -3812,55 +4295,55 @@ static const double table_152[] = {
 KERNEL void change_point_renyi_6(const double **in, double order, double *out, size_t n) {
     const double *values = in[0];
     const vd x3 = v_set(1.0) / v_set(order);
-    const vd x4 = v_horner(table_152, 17, x3);
-    const vd x5 = v_horner(table_145, 15, x3);
-    const vd x6 = v_horner(table_146, 13, x3);
-    const vd x7 = v_horner(table_147, 11, x3);
-    const vd x8 = v_horner(table_148, 9, x3);
-    const vd x9 = v_horner(table_149, 7, x3);
-    const vd x10 = v_horner(table_150, 5, x3);
-    const vd x11 = v_horner(table_151, 3, x3);
+    const vd x4 = v_horner(table_194, 15, x3);
+    const vd x5 = v_horner(table_195, 11, x3);
+    const vd x6 = v_horner(table_196, 7, x3);
+    const vd x7 = v_horner(table_201, 17, x3);
+    const vd x8 = v_horner(table_197, 13, x3);
+    const vd x9 = v_horner(table_198, 9, x3);
+    const vd x10 = v_horner(table_199, 5, x3);
+    const vd x11 = v_horner(table_200, 3, x3);
     const vd x14 = v_set(-1.0) + v_set(order);
     const vd x15 = v_set(1.0) / x14;
     const vd x17 = v_set(-2.0) * x14;
-    for (size_t i = 0; i < n; i += LANES) {
-        const vd theta = v_load(values + i, n - i, NAN);
-        vd result = theta;
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd theta[GROUP], result[GROUP];
+        load_group(theta, values + i, n - i);
+        EACH result[k] = theta[k];
         /* Taylor series: the closed form cancels */
-        const vd x19 = v_abs(theta);
-        const vd x20 = v_set(order) * x19;
-        const vm m21 = v_lt(x20, v_set(0.25));
-        if (v_any(m21)) {
-            const vd x22 = x20 * x19;
-            const vd x23 = x20 * x20;
-            const vd x24 = x23 * x23;
-            const vd x25 = v_fma(x5, x23, x6);
-            const vd x26 = v_fma(x4, x24, x25);
-            const vd x27 = x24 * x24;
-            const vd x28 = v_fma(x7, x23, x8);
-            const vd x29 = v_fma(x9, x23, x10);
-            const vd x30 = v_fma(x28, x24, x29);
-            const vd x31 = v_fma(x26, x27, x30);
-            const vd x32 = v_fma(x31, x23, x11);
-            const vd x33 = v_fma(x32, x23, v_set(0.5));
-            const vd x34 = x22 * x33;
-            result = v_select(m21, x34, result);
+        vd x19[GROUP]; EACH x19[k] = v_abs(theta[k]);
+        vd x20[GROUP]; EACH x20[k] = v_set(order) * x19[k];
+        vm m21[GROUP]; EACH m21[k] = v_lt(x20[k], v_set(0.25));
+        if (any_in_group(m21)) {
+            vd x22[GROUP]; EACH x22[k] = x20[k] * x19[k];
+            vd x23[GROUP]; EACH x23[k] = x20[k] * x20[k];
+            vd x24[GROUP]; EACH x24[k] = x23[k] * x23[k];
+            vd x25[GROUP]; EACH x25[k] = v_fma(x4, x24[k], x5);
+            vd x26[GROUP]; EACH x26[k] = v_fma(x25[k], x24[k], x6);
+            vd x27[GROUP]; EACH x27[k] = v_fma(x7, x24[k], x8);
+            vd x28[GROUP]; EACH x28[k] = v_fma(x27[k], x24[k], x9);
+            vd x29[GROUP]; EACH x29[k] = v_fma(x28[k], x24[k], x10);
+            vd x30[GROUP]; EACH x30[k] = v_fma(x26[k], x23[k], x29[k]);
+            vd x31[GROUP]; EACH x31[k] = v_fma(x30[k], x23[k], x11);
+            vd x32[GROUP]; EACH x32[k] = v_fma(x31[k], x23[k], v_set(0.5));
+            vd x33[GROUP]; EACH x33[k] = x22[k] * x32[k];
+            EACH result[k] = x33[k];
         }
         /* closed form, with exp(t*(q - 1)) taken out of the log1p */
-        const vm m22 = v_le(v_set(0.25), x20);
-        if (v_any(m22)) {
-            const vd x23 = -x19;
-            const vd x24 = v_exp(x23);
-            const vd x25 = x17 * x19;
-            const vd x26 = v_expm1(x25);
-            const vd x27 = x24 * x26;
-            const vd x28 = v_set(1.0) + x24;
-            const vd x29 = x27 / x28;
-            const vd x30 = v_log1p(x29);
-            const vd x31 = v_fma(x15, x30, x19);
-            result = v_select(m22, x31, result);
+        vm m22[GROUP]; EACH m22[k] = v_le(v_set(0.25), x20[k]);
+        if (any_in_group(m22)) {
+            vd x23[GROUP]; EACH x23[k] = -x19[k];
+            vd x24[GROUP]; EACH x24[k] = v_exp(x23[k]);
+            vd x25[GROUP]; EACH x25[k] = x17 * x19[k];
+            vd x26[GROUP]; EACH x26[k] = v_expm1(x25[k]);
+            vd x27[GROUP]; EACH x27[k] = x24[k] * x26[k];
+            vd x28[GROUP]; EACH x28[k] = v_set(1.0) + x24[k];
+            vd x29[GROUP]; EACH x29[k] = x27[k] / x28[k];
+            vd x30[GROUP]; EACH x30[k] = v_log1p(x29[k]);
+            vd x31[GROUP]; EACH x31[k] = v_fma(x15, x30[k], x19[k]);
+            EACH result[k] = v_select(m22[k], x31[k], result[k]);
         }
-        v_store(out + i, n - i, result);
+        store_group(out + i, n - i, result);
     }
 }
 

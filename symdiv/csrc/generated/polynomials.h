@@ -8,60 +8,54 @@
 
 INLINE vd exp_polynomial(vd x) {
     const vd x2 = x * x;
-    const vd x3 = x2 * x2;
-    const vd x4 = x3 * x3;
-    const vd x7 = v_fma(v_set(2.5105215165649368e-08), x, v_set(2.755726328311978e-07));
-    const vd x10 = v_fma(v_set(2.75572554044176e-06), x, v_set(2.480158733643862e-05));
-    const vd x11 = v_fma(x7, x2, x10);
-    const vd x14 = v_fma(v_set(0.00019841269874817515), x, v_set(0.0013888888888879075));
-    const vd x17 = v_fma(v_set(0.008333333333326136), x, v_set(0.04166666666666668));
-    const vd x18 = v_fma(x14, x2, x17);
-    const vd x19 = v_fma(x11, x3, x18);
-    const vd x20 = v_fma(v_set(2.0918136198258855e-09), x4, x19);
-    const vd x22 = v_fma(x20, x, v_set(0.1666666666666667));
-    const vd x24 = v_fma(x22, x, v_set(0.5));
-    return x24;
+    const vd x4 = v_fma(v_set(2.5105215165649368e-08), x2, v_set(2.75572554044176e-06));
+    const vd x6 = v_fma(x4, x2, v_set(0.00019841269874817515));
+    const vd x8 = v_fma(x6, x2, v_set(0.008333333333326136));
+    const vd x11 = v_fma(v_set(2.0918136198258855e-09), x2, v_set(2.755726328311978e-07));
+    const vd x13 = v_fma(x11, x2, v_set(2.480158733643862e-05));
+    const vd x15 = v_fma(x13, x2, v_set(0.0013888888888879075));
+    const vd x17 = v_fma(x15, x2, v_set(0.04166666666666668));
+    const vd x18 = v_fma(x8, x, x17);
+    const vd x20 = v_fma(x18, x, v_set(0.1666666666666667));
+    const vd x22 = v_fma(x20, x, v_set(0.5));
+    return x22;
 }
 
 INLINE vd log_polynomial(vd x) {
     const vd x2 = x * x;
-    const vd x3 = x2 * x2;
-    const vd x6 = v_fma(v_set(0.15331430055741951), x, v_set(0.18182898079840507));
-    const vd x9 = v_fma(v_set(0.2222221100883431), x, v_set(0.2857142862677037));
-    const vd x10 = v_fma(x6, x2, x9);
-    const vd x11 = v_fma(v_set(0.1461998992141016), x3, x10);
-    const vd x13 = v_fma(x11, x, v_set(0.39999999999897684));
-    const vd x15 = v_fma(x13, x, v_set(0.666666666666667));
-    return x15;
+    const vd x4 = v_fma(v_set(0.15331430055741951), x2, v_set(0.2222221100883431));
+    const vd x7 = v_fma(v_set(0.1461998992141016), x2, v_set(0.18182898079840507));
+    const vd x9 = v_fma(x7, x2, v_set(0.2857142862677037));
+    const vd x10 = v_fma(x4, x, x9);
+    const vd x12 = v_fma(x10, x, v_set(0.39999999999897684));
+    const vd x14 = v_fma(x12, x, v_set(0.666666666666667));
+    return x14;
 }
 
 INLINE vd erfcx_polynomial(vd x) {
-    const vd x3 = v_fma(v_set(4.655872489116286e-10), x, v_set(7.869141887096018e-10));
-    const vd x4 = x * x;
-    const vd x5 = x4 * x4;
-    const vd x8 = v_fma(v_set(-6.173433021911765e-09), x, v_set(-8.185889881783484e-09));
-    const vd x11 = v_fma(v_set(5.316927809297442e-08), x, v_set(3.557668900292652e-08));
-    const vd x12 = v_fma(x8, x4, x11);
-    const vd x13 = v_fma(x3, x5, x12);
-    const vd x14 = x5 * x5;
-    const vd x15 = x14 * x14;
-    const vd x18 = v_fma(v_set(-4.105469521280284e-07), x, v_set(1.4900676901515666e-07));
-    const vd x21 = v_fma(v_set(2.853302207447867e-06), x, v_set(-5.612550937829589e-06));
-    const vd x22 = v_fma(x18, x4, x21);
-    const vd x25 = v_fma(v_set(-1.2198873211218208e-05), x, v_set(7.531154860009314e-05));
-    const vd x28 = v_fma(v_set(-9.962857330545594e-05), x, v_set(-0.0003788868535319125));
-    const vd x29 = v_fma(x25, x4, x28);
-    const vd x30 = v_fma(x22, x5, x29);
-    const vd x33 = v_fma(v_set(0.0025159850338287446), x, v_set(-0.008098866990727597));
-    const vd x36 = v_fma(v_set(0.018583757763277836), x, v_set(-0.03316518291015577));
-    const vd x37 = v_fma(x33, x4, x36);
-    const vd x40 = v_fma(v_set(0.0468664174995472), x, v_set(-0.050519533017932654));
-    const vd x43 = v_fma(v_set(0.03404852712733454), x, v_set(0.007689826051305236));
-    const vd x44 = v_fma(x40, x4, x43);
-    const vd x45 = v_fma(x37, x5, x44);
-    const vd x46 = v_fma(x30, x14, x45);
-    const vd x47 = v_fma(x13, x15, x46);
-    const vd x49 = v_fma(x47, x, v_set(-0.06981055842028115));
-    const vd x51 = v_fma(x49, x, v_set(0.6164975593127763));
-    return x51;
+    const vd x2 = x * x;
+    const vd x4 = v_fma(v_set(4.655872489116286e-10), x2, v_set(-6.173433021911765e-09));
+    const vd x6 = v_fma(x4, x2, v_set(5.316927809297442e-08));
+    const vd x8 = v_fma(x6, x2, v_set(-4.105469521280284e-07));
+    const vd x10 = v_fma(x8, x2, v_set(2.853302207447867e-06));
+    const vd x12 = v_fma(x10, x2, v_set(-1.2198873211218208e-05));
+    const vd x14 = v_fma(x12, x2, v_set(-9.962857330545594e-05));
+    const vd x16 = v_fma(x14, x2, v_set(0.0025159850338287446));
+    const vd x18 = v_fma(x16, x2, v_set(0.018583757763277836));
+    const vd x20 = v_fma(x18, x2, v_set(0.0468664174995472));
+    const vd x22 = v_fma(x20, x2, v_set(0.03404852712733454));
+    const vd x25 = v_fma(v_set(7.869141887096018e-10), x2, v_set(-8.185889881783484e-09));
+    const vd x27 = v_fma(x25, x2, v_set(3.557668900292652e-08));
+    const vd x29 = v_fma(x27, x2, v_set(1.4900676901515666e-07));
+    const vd x31 = v_fma(x29, x2, v_set(-5.612550937829589e-06));
+    const vd x33 = v_fma(x31, x2, v_set(7.531154860009314e-05));
+    const vd x35 = v_fma(x33, x2, v_set(-0.0003788868535319125));
+    const vd x37 = v_fma(x35, x2, v_set(-0.008098866990727597));
+    const vd x39 = v_fma(x37, x2, v_set(-0.03316518291015577));
+    const vd x41 = v_fma(x39, x2, v_set(-0.050519533017932654));
+    const vd x43 = v_fma(x41, x2, v_set(0.007689826051305236));
+    const vd x44 = v_fma(x22, x, x43);
+    const vd x46 = v_fma(x44, x, v_set(-0.06981055842028115));
+    const vd x48 = v_fma(x46, x, v_set(0.6164975593127763));
+    return x48;
 }

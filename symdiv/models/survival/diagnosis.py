@@ -1,6 +1,7 @@
 """Find the features that keep a fit from having one finite optimum."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,8 +17,9 @@ def describe_collinearity(sample: Sample, names: Sequence[str]) -> str:
     """Name the first feature that those before it determine."""
     gram = sample.gram + np.tril(sample.gram, -1).T
     scales = np.sqrt(np.diag(gram))
-    for j in np.flatnonzero(scales == 0):
-        return f"{names[j]} is constant among the subjects at risk, so collinear with the baseline"
+    if not scales.all():
+        name = names[int(scales.argmin())]
+        return f"{name} is constant among the subjects at risk, so collinear with the baseline"
     correlation = gram / np.outer(scales, scales)
     residual, pivots = correlation.copy(), []
     for j in range(len(gram)):
@@ -27,7 +29,7 @@ def describe_collinearity(sample: Sample, names: Sequence[str]) -> str:
         residual[j:, j:] -= np.outer(residual[j:, j], residual[j, j:] / pivots[-1])
     j = int(np.argmin(pivots))
     weights = abs(np.linalg.solve(correlation[:j, :j], correlation[:j, j]))
-    others = ", ".join(names[k] for k in np.flatnonzero(weights > 1e-6 * weights.max()))
+    others = ", ".join(compress(names, weights > 1e-6 * weights.max()))
     return f"{names[j]} is collinear with {others}; drop one of them"
 
 

@@ -16,6 +16,8 @@ from symdiv.models.survival._sample import Sample
 from symdiv.models.survival.outcome import Outcome
 
 METHODS = {"mle": "maximum likelihood", "partial": "partial likelihood"}
+# The location links whose density is strictly log-concave, so that an optimum is unique.
+_FULL = ("po", "ph", "reversed-ph", "probit")
 _PARTIAL = {"po": OddsLikelihood, "ph": CoxLikelihood}
 
 
@@ -27,12 +29,12 @@ class Estimator:
     method: str
 
     def __post_init__(self) -> None:
-        if check_choice("method", self.method, tuple(METHODS)) == "partial":
-            check_choice("link for the partial likelihood", self.link.name, tuple(_PARTIAL))
-        elif not self.link.kernels.is_location:
+        method = check_choice("method", self.method, tuple(METHODS))
+        links = _PARTIAL if method == "partial" else _FULL
+        if self.link.name not in links:
             raise ValueError(
-                f"the {self.link.name} link is not a location link, so it has no regression "
-                "model; choose po, ph, reversed-ph, probit or laplace"
+                f"{METHODS[method]} cannot fit the {self.link.name} link; "
+                f"choose from {', '.join(links)}"
             )
 
     @property

@@ -25,7 +25,7 @@ class Outcome(NamedTuple):
 def as_numbers(values: ArrayLike, role: str) -> NDArray[np.float64]:
     """Convert to doubles, with NaN for whatever is missing or masked. Durations count in days."""
     if isinstance(values, np.ma.MaskedArray):
-        values = values.astype(float).filled(np.nan)
+        values = np.ma.filled(values.astype(float), np.nan)
     array = np.asarray(values)
     if array.dtype.kind == "m":
         return array / np.timedelta64(1, "D")
@@ -75,7 +75,7 @@ def evaluate_outcome(frame: ModelFrame, design: Design) -> Outcome:
         role = "the event (or a comparison, such as status == 'dead')"
         events = np.ones_like(times) if event is None else as_numbers(event, role)
         times, events = (np.broadcast_to(a, len(design.frame)) for a in (times, events))
-        return check_outcome(times, events, design.frame.index)
+        return check_outcome(times, events, design.index)
 
     outcome = frame.evaluate_outcome(design, {"Surv": surv})
     if not isinstance(outcome, Outcome):

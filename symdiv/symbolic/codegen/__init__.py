@@ -1,1 +1,1 @@
-"""Print stabilised programs as C and Cython. ``python -m symdiv.symbolic.codegen`` rewrites them."""
+"""Print stabilised programs as C and Cython. Running this package rewrites the generated files."""

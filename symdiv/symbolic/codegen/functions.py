@@ -4,21 +4,22 @@ from collections.abc import Sequence
 
 from symdiv.symbolic.codegen.statements import Definitions, Scope, indent, literal
 from symdiv.symbolic.stabilise.interval import LOWER, UPPER
-from symdiv.symbolic.stabilise.program import THETA, Node, OrderRange, Piece, walk
+from symdiv.symbolic.stabilise.program import THETA, KLProgram, Node, OrderRange, Piece, walk
 
 _DIVERGENCE = "KERNEL void @(const double **in, double order, double *out, size_t n) {"
-_INTERVAL = (
-    "KERNEL void @(const double *lower, const double *upper, double **out, size_t n) {"
-)
-_LOOP = "for (size_t i = 0; i < n; i += LANES) {"
+_INTERVAL = "KERNEL void @(const double *lower, const double *upper, double **out, size_t n) {"
+
+
+def _loop(step: str, body: Scope) -> list[str]:
+    return [f"for (size_t i = 0; i < n; i += {step}) {{", *indent(body.lines), "}"]
 
 
 def _function(definitions: Definitions, name: str, header: str, body: Sequence[str]) -> str:
     return definitions.name(name, "\n".join([header, *indent(body), "}"]))
 
 
-def print_pieces(definitions: Definitions, name: str, pieces: Sequence[Piece]) -> str:
-    """Define a kernel of one parameter, and return its name.
+def _body(definitions: Definitions, pieces: Sequence[Piece]) -> list[str]:
+    """Print the body of a kernel of one parameter.
 
     What depends on the order alone is computed before the loop, and a piece is skipped when no
     lane needs it. NaN satisfies no mask, and so passes through.
@@ -29,20 +30,44 @@ def print_pieces(definitions: Definitions, name: str, pieces: Sequence[Piece]) -
         if step.uniform:
             outer.evaluate(step)
 
-    loop = outer.inner({THETA: "theta"})
-    loop.lines += ["const vd theta = v_load(values + i, n - i, NAN);", "vd result = theta;"]
+    loop = outer.inner({THETA: "theta[k]"})
+    loop.lines += [
+        "vd theta[GROUP], result[GROUP];",
+        "load_group(theta, values + i, n - i);",
+        "EACH result[k] = theta[k];",
+    ]
     for piece in pieces:
         loop.lines.append(f"/* {piece.reason} */")
         if piece.mask is None:
-            loop.lines.append(f"result = {loop.evaluate(piece.value)};")
+            loop.lines.append(f"EACH result[k] = {loop.evaluate(piece.value)};")
             continue
         mask = loop.evaluate(piece.mask)
         branch = loop.inner()
-        branch.lines.append(f"result = v_select({mask}, {branch.evaluate(piece.value)}, result);")
-        loop.lines += [f"if (v_any({mask})) {{", *indent(branch.lines), "}"]
-    loop.lines.append("v_store(out + i, n - i, result);")
+        value = branch.evaluate(piece.value)
+        if piece is not pieces[0]:  # whose other lanes are NaN, or belong to later pieces
+            value = f"v_select({mask}, {value}, result[k])"
+        branch.lines.append(f"EACH result[k] = {value};")
+        loop.lines += [
+            f"if (any_in_group({mask.removesuffix('[k]')})) {{",
+            *indent(branch.lines),
+            "}",
+        ]
+    loop.lines.append("store_group(out + i, n - i, result);")
 
-    body = ["const double *values = in[0];", *outer.lines, _LOOP, *indent(loop.lines), "}"]
+    return ["const double *values = in[0];", *outer.lines, *_loop("GROUP * LANES", loop)]
+
+
+def print_kl(definitions: Definitions, name: str, program: KLProgram) -> str:
+    """Define a Kullback-Leibler kernel, and return its name."""
+    body = _body(definitions, program.portable)
+    if program.tabulated != program.portable:
+        body = [
+            "#ifdef HAS_LOOKUP",
+            *_body(definitions, program.tabulated),
+            "#else",
+            *body,
+            "#endif",
+        ]
     return _function(definitions, name, _DIVERGENCE, body)
 
 
@@ -50,7 +75,7 @@ def print_renyi(definitions: Definitions, name: str, kl: str, ranges: Sequence[O
     """Define a kernel that hands each order to the kernel of its range, and order 1 to `kl`."""
     body = [f"if (order == 1.0) {kl}(in, order, out, n);"]
     for span in ranges:
-        kernel = print_pieces(definitions, f"{name}_", span.pieces)
+        kernel = _function(definitions, f"{name}_", _DIVERGENCE, _body(definitions, span.pieces))
         test = f"order {'==' if span.low == span.high else '<='} {literal(span.high)}"
         body.append(f"else if ({test}) {kernel}(in, order, out, n);")
     return _function(definitions, name, _DIVERGENCE, body)
@@ -62,4 +87,4 @@ def print_interval(definitions: Definitions, name: str, terms: Sequence[Node]) -
     loop.lines.append("const vd a = v_load(lower + i, n - i, 0), b = v_load(upper + i, n - i, 1);")
     values = list(map(loop.evaluate, terms))
     loop.lines += [f"v_store(out[{k}] + i, n - i, {value});" for k, value in enumerate(values)]
-    return _function(definitions, name, _INTERVAL, [_LOOP, *indent(loop.lines), "}"])
+    return _function(definitions, name, _INTERVAL, _loop("LANES", loop))

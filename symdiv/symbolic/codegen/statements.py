@@ -50,16 +50,18 @@ class Definitions:
 
 
 class Scope:
-    """A C block, with the variables that it can see."""
+    """A C block and the variables that it sees. If `grouped`, its own are groups of vectors."""
 
-    def __init__(self, definitions: Definitions, names: Mapping[Node, str]) -> None:
-        self.definitions = definitions
+    def __init__(
+        self, definitions: Definitions, names: Mapping[Node, str], grouped: bool = False
+    ) -> None:
+        self.definitions, self._grouped = definitions, grouped
         self.lines: list[str] = []
         self._names = dict(names)
 
     def inner(self, names: Mapping[Node, str] | None = None) -> "Scope":
-        """Return a nested block."""
-        return Scope(self.definitions, {**self._names, **(names or {})})
+        """Return a nested block that works on groups."""
+        return Scope(self.definitions, {**self._names, **(names or {})}, grouped=True)
 
     def evaluate(self, root: Node) -> str:
         """Add the statements that `root` still needs, and return its C expression."""
@@ -71,22 +73,31 @@ class Scope:
             else:
                 kind, prefix = ("vm", "m") if step.op in _MASKS else ("vd", "x")
                 name = f"{prefix}{len(self._names)}"
-                self.lines.append(f"const {kind} {name} = {self._operation(step)};")
-                self._names[step] = name
+                self._names[step] = f"{name}[k]" if self._grouped else name
+                start = f"{kind} {name}[GROUP]; EACH" if self._grouped else f"const {kind}"
+                self.lines.append(f"{start} {self._names[step]} = {self._operation(step)};")
         return self._names[root]
 
     def _operation(self, step: Node) -> str:
         args = [self._names[arg] for arg in step.args]
         if step.op == "horner":
-            values = textwrap.fill(", ".join(map(literal, step.data)), 96)
-            table = f"static const double @[] = {{\n{textwrap.indent(values, '    ')}}};"
-            args[:0] = self.definitions.name("table_", table), str(len(step.data))
+            args[:0] = self._table(step.data), str(len(step.data))
+        elif step.op == "lookup":
+            args.insert(0, self._table(step.data))
+        elif step.op == "index":
+            return f"v_fma({args[0]}, v_set({literal(1 / step.data)}), v_set(ROUNDER))"
+        elif step.op == "offset":
+            return f"v_fma({args[1]} - ROUNDER, v_set({literal(-step.data)}), {args[0]})"
         elif step.op == "extended":
             body = f"static double @(double t, double q) {{\n    return {_dd(step.data)}.high;\n}}"
             return f"v_each2({self.definitions.name('extended_', body)}, {', '.join(args)})"
         elif step.op in _TEMPLATES:
             return _TEMPLATES[step.op].format(*args)
         return f"v_{step.op}({', '.join(args)})"
+
+    def _table(self, entries: Iterable[float]) -> str:
+        values = textwrap.indent(textwrap.fill(", ".join(map(literal, entries)), 96), "    ")
+        return self.definitions.name("table_", f"TABLE(@) = {{\n{values}}};")
 
 
 def _dd(expr: Expr) -> str:

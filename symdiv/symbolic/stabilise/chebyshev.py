@@ -6,7 +6,7 @@ import mpmath
 import numpy as np
 from numpy.polynomial import chebyshev
 
-_NODES = 48
+_NODES = 40
 
 
 def fit_polynomial(

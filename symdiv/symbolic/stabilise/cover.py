@@ -25,7 +25,7 @@ from symdiv.symbolic.stabilise.program import (
 from symdiv.symbolic.stabilise.rounding import Analysis, Array
 
 #: Where one form may hand over to the next, as values of scale |θ|.
-BREAKS = (0, 0.125, 0.25, 0.5, 0.75, 1, 1.25, 1.5, 1.75, 2, 3, 4, 6, 8, 32, 512, 1e100, math.inf)
+BREAKS = (0, 0.125, 0.25, 0.5, 0.75, 1, 1.25, 1.5, 1.75, 2, 3, 4, 7.25, 32, 512, 1e100, math.inf)
 
 _SAMPLES = np.unique(
     [
@@ -37,7 +37,16 @@ _NUDGE = 1e-4  # the relative step from which the condition number is estimated
 _UNDERFLOW = 1e-306
 
 # Rough instruction counts. Any other operation counts as one.
-_COSTS = {"exp": 22, "expm1": 24, "log": 34, "log1p": 36, "div": 8, "atan": 200, "neg": 0}
+_COSTS = {
+    "exp": 22,
+    "expm1": 24,
+    "log": 34,
+    "log1p": 36,
+    "div": 8,
+    "atan": 200,
+    "neg": 0,
+    "lookup": 0,
+}
 
 
 @dataclass(frozen=True)
@@ -74,7 +83,7 @@ def cover(forms: Sequence[Form], domain: Domain) -> list[Piece]:
         rows = (low <= _SAMPLES) & (high >= _SAMPLES)
         usable = np.all([accurate[sign][:, rows].all(axis=1) for sign in signs], axis=0)
         offers = np.where(usable, costs, np.inf)
-        return _expected(offers.min(), low, high), forms[offers.argmin()]
+        return _expected(offers.min(), low, high), forms[int(offers.argmin())]
 
     def is_gap(low: float, high: float) -> bool:
         return any(cheapest([sign], low, high)[0] == math.inf for sign in domain.signs)
@@ -127,10 +136,10 @@ def _cost(value: Node) -> int:
 
 
 def _expected(cost: float, low: float, high: float) -> float:
-    """Weigh a piece's cost by the chance that one of eight lanes needs it, if |θ| is about 2."""
+    """Weigh a piece's cost by the chance that one of 32 lanes needs it, if |θ| is about 2."""
     if cost == math.inf:
         return cost
-    chance = 1 - (1 - math.exp(-low / 2) + math.exp(-high / 2)) ** 8
+    chance = 1 - (1 - math.exp(-low / 2) + math.exp(-high / 2)) ** 32
     return 4 + max(chance, 0.01) * cost
 
 

@@ -41,7 +41,7 @@ def overflow_test(
 
 
 def reach_infinity(value: Node, signs: Sequence[int], even: bool, order: float) -> Node:
-    """Give an infinite θ of the given signs its limit, if `value` meets inf - inf or 0 inf there."""
+    """Give an infinite θ of these signs its limit, if `value` meets inf - inf or 0 inf there."""
     patched = value
     for sign in signs:
         probe = Analysis({THETA: sign * np.array([1e150, 1e300, np.inf]), ORDER: np.array(order)})

@@ -61,10 +61,7 @@ class Lowering:
         uniform, bounded, growing = ([], []), ([], []), ([], [])  # type: ignore[var-annotated]
         for factor in sorted(sympy.Mul.make_args(expr), key=_simplicity):
             base, power = factor.args if factor.is_Pow and factor.exp.is_Integer else (factor, 1)
-            if self(base).uniform:
-                group = uniform
-            else:
-                group = growing if base.is_polynomial() else bounded
+            group = uniform if self(base).uniform else growing if base.is_polynomial() else bounded
             group[bool(power < 0)].extend([self(base)] * abs(int(power)))
         value = ONE
         for above, below in (uniform, bounded, growing):

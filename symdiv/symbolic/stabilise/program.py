@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, reduce
 from typing import Any
 
 
@@ -100,18 +100,17 @@ def substitute(root: Node, replacements: Mapping[Node, Node]) -> Node:
 def polynomial(coefficients: Sequence[Node | float], x: Node) -> Node:
     """Evaluate a polynomial, given from the constant term up.
 
-    Estrin's scheme keeps the chain of dependent operations short. The first two terms decide the
-    rounding error, so they are added last, by Horner's rule.
+    The even and odd terms of a long one form separate chains, which the processor overlaps. The
+    first two terms decide the rounding error, so they are added last, one at a time.
     """
-    head, tail = list(map(constant, coefficients[:2])), list(map(constant, coefficients[2:]))
-    power = x
-    while len(tail) > 1:
-        pairs = [low + high * power for low, high in zip(tail[::2], tail[1::2], strict=False)]
-        tail, power = pairs + tail[2 * len(pairs) :], power * power
-    value, *rest = reversed(head + tail)
-    for coefficient in rest:
-        value = coefficient + value * x
-    return value
+    terms = list(map(constant, coefficients))
+    if len(terms) > 5:
+        terms[2:] = [_horner(terms[2::2], x * x) + _horner(terms[3::2], x * x) * x]
+    return _horner(terms, x)
+
+
+def _horner(coefficients: Sequence[Node], x: Node) -> Node:
+    return reduce(lambda value, coefficient: coefficient + value * x, reversed(coefficients))
 
 
 @dataclass(frozen=True)
@@ -121,6 +120,14 @@ class Piece:
     mask: Node | None
     value: Node
     reason: str
+
+
+@dataclass(frozen=True)
+class KLProgram:
+    """The pieces of a kernel for any processor, and for one that looks up small tables quickly."""
+
+    portable: tuple[Piece, ...]
+    tabulated: tuple[Piece, ...]
 
 
 @dataclass(frozen=True)

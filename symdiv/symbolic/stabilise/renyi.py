@@ -51,7 +51,9 @@ def _critical_orders(moment: Expr, theta: Symbol) -> list[Expr]:
     return sorted({S.Zero, S.One}.union(*(sympy.solve(zero, q) for zero in zeros)))
 
 
-def _stabilise(moment: Expr, theta: Symbol, low: Expr, high: Expr, anchor: Expr | None) -> OrderRange:
+def _stabilise(
+    moment: Expr, theta: Symbol, low: Expr, high: Expr, anchor: Expr | None
+) -> OrderRange:
     order = low if low == high else q
     inside = low + (min(high, 2 * low + 1) - low) * _GENERIC
     halves = split(moment.subs(q, order), theta, inside)
@@ -73,7 +75,7 @@ def _stabilise(moment: Expr, theta: Symbol, low: Expr, high: Expr, anchor: Expr 
         conditioned=True,
         orders=tuple(_sample_orders(float(low), float(high), anchor)),
         scale=scale,
-        edge=edge and (edge.sign, edge.inner),
+        edge=(edge.sign, edge.inner) if edge else None,
     )
     pieces = cover(forms, domain)
     return OrderRange(float(low), float(high), (*pieces, *(edge.pieces() if edge else ())))

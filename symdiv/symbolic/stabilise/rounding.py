@@ -72,6 +72,13 @@ def _apply(step: Node, *args: Rounded) -> Rounded:
             value = x.value / y.value
             inherited = (x.error + _scale(y.error, value)) / abs(y.value)
             return _round(value, np.where(np.isinf(y.value), abs(x.value) / _LARGEST, inherited), 1)
+        case "index", (x,):
+            return Rounded(np.rint(x.value / step.data), np.zeros(()))
+        case "offset", (x, index):
+            return Rounded(x.value - step.data * index.value, x.error)
+        case "lookup", (index,):
+            entries = np.nan_to_num(index.value % len(step.data)).astype(int)
+            return _round(np.take(step.data, entries), 0, 1)
         case "horner", (x,):
             size = polyval(abs(x.value), np.abs(step.data))
             return Rounded(polyval(x.value, step.data), 4 * UNIT * size)
