@@ -107,7 +107,7 @@ ASYMMETRIC = {
     "PO mixture": survival((po(a) + po(a**2)) / 2, {a: UNIT}),
     "PO + 1e-9": survival((1 - Rational(1, 10**9)) * po(a) + u**2 / 10**9),
     # The density is log-concave, and not even about any point.
-    "skew-normal": location(normal(x) * sp.erfc(-a * x / sqrt(2)), {a: sp.Interval.open(0, 5)}),
+    "skew-normal": location(normal(x) * (1 + erf(a * x / sqrt(2))), {a: sp.Interval.open(0, 5)}),
     "asymmetric Laplace": location(
         a / (1 + a) * Piecewise((exp(a * x), x < 0), (exp(-x), True)), ONE
     ),

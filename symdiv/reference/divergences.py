@@ -8,7 +8,14 @@ from functools import partial
 
 from mpmath import mp, mpf
 
-from symdiv.reference.quadrature import Integrals, Integrand, integrate, node, spans
+from symdiv.reference.quadrature import (
+    Integrals,
+    Integrand,
+    NegativeDensityError,
+    integrate,
+    node,
+    spans,
+)
 
 Density = Callable[[mpf], mpf]
 
@@ -53,7 +60,9 @@ def precision(dps: int) -> Iterator[None]:
 def integral(function: Density, points: Iterable[mpf], dps: int = 30) -> Estimate:
     """Integrate a non-negative `function` that is smooth between `points`, to `dps` digits."""
     with precision(dps + _GUARD_DIGITS):
-        (value,), (error,) = integrate(lambda x: [function(x)], map(mp.convert, points), dps)
+        (value,), (error,) = integrate(
+            lambda x: [_density_value(function(x))], map(mp.convert, points), dps
+        )
         return Estimate(value, error + _rounding(value, dps))
 
 
@@ -171,7 +180,7 @@ def _terms(first: mpf, second: mpf, order: float) -> list[mpf]:
 def _density_value(value: mpf) -> mpf:
     value = mp.convert(value)
     if not isinstance(value, mpf) or not value >= 0:
-        raise ValueError(f"a density took the value {mp.nstr(value)}")
+        raise NegativeDensityError(f"a density took the value {mp.nstr(value)}")
     return value
 
 
@@ -185,7 +194,7 @@ def _lost_bits(terms: Integrand, ends: Sequence[mpf], dps: int) -> int:
         with mp.extraprec(bits):
             try:
                 return [value for x in probes for value in terms(x)]
-            except ZeroDivisionError:
+            except (ZeroDivisionError, NegativeDensityError):
                 if bits == _MAX_LOST_BITS:
                     raise
                 return [mp.nan] * 4 * len(probes)

@@ -7,7 +7,6 @@ halved only where an integrand has weight, so that a narrow peak far from the or
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -21,6 +20,10 @@ _MAX_NODES = 6000
 _MAX_EXTRA_BITS = 4096
 # Tails are followed at least this far, in case an integrand rises again.
 _MIN_REACH = 2.5
+
+
+class NegativeDensityError(ValueError):
+    """An integrand was negative or not real."""
 
 
 class Integrals(NamedTuple):
@@ -83,24 +86,28 @@ class _Interval:
     def __init__(self, function: Integrand, lower: mpf, upper: mpf, dps: int) -> None:
         self.function, self.lower, self.upper = function, lower, upper
         self.tolerance = mpf(10) ** -dps
-        self.samples = {0.0: self._sample(0.0)}
+        # The bits that the integrand was found to lose, out to each node of the first pass.
+        self.lost = {0.0: 0}
+        self.samples = {0.0: self._sample(0.0, 0)}
 
     def integrate(self) -> Integrals:
         (left, left_tail), (right, right_tail) = self._follow_tail(-1), self._follow_tail(1)
         tails = _totals([left_tail, right_tail])
         step = _FIRST_STEP
-        values, errors = self._sum(step), list(tails)
+        values, errors, earlier = self._sum(step), list(tails), tails
         unsettled = [k for k, tail in enumerate(tails) if mp.isfinite(tail)]
         while unsettled and len(self.samples) < _MAX_NODES and step > 2**-45:
             step /= 2
             new = {s + side for s in self._weighty(unsettled) for side in (-step, step)}
-            self.samples |= {s: self._sample(s) for s in sorted(new) if left < s < right}
-            sums = self._sum(step)
+            self.samples |= {s: self._refine(s) for s in sorted(new) if left < s < right}
+            sums, earlier = self._sum(step), list(errors)
             for k in unsettled:
                 values[k], errors[k] = sums[k], abs(sums[k] - values[k]) + tails[k]
             unsettled = [
                 k for k in unsettled if errors[k] > self.tolerance * values[k] + 2 * tails[k]
             ]
+        for k in unsettled:  # Convergence is erratic, so one small change may be luck.
+            errors[k] = 2 * (errors[k] + earlier[k])
         return Integrals(
             [value if mp.isfinite(e) else mp.inf for value, e in zip(values, errors, strict=True)],
             [error if mp.isfinite(error) else mp.zero for error in errors],
@@ -119,12 +126,16 @@ class _Interval:
         """Return the end of the interval that is approached on this side of s = 0."""
         return self.lower if (s < 0) != mp.isinf(self.lower) else self.upper
 
-    def _sample(self, s: float) -> list[mpf]:
-        # Extra bits keep a node distinct from the finite end that it is approaching.
-        extra = 1.5 * abs(math.sinh(s)) if mp.isfinite(self._end(s)) else 0
-        with mp.extraprec(int(min(extra, _MAX_EXTRA_BITS)) // 32 * 32):
+    def _sample(self, s: float, lost: int) -> list[mpf]:
+        # Further bits keep a node distinct from the finite end that it is approaching.
+        near = 1.5 * abs(math.sinh(s)) if mp.isfinite(self._end(s)) else 0
+        with mp.extraprec(lost + int(min(near, _MAX_EXTRA_BITS)) // 32 * 32):
             x, weight = node(self.lower, self.upper, s)
             return [weight * value for value in self.function(x)]
+
+    def _refine(self, s: float) -> list[mpf]:
+        outer = math.copysign(math.ceil(abs(s) / _FIRST_STEP) * _FIRST_STEP, s)
+        return self._sample(s, self.lost[outer])
 
     def _follow_tail(self, direction: int) -> tuple[float, list[mpf]]:
         """Sample outwards; return the last node and the weight beyond it, inf if it diverges."""
@@ -154,14 +165,38 @@ class _Interval:
         if abs(s) > 100 or (s and extreme):
             return None
         end = self._end(target)
-        if mp.isinf(end) or 1.5 * abs(math.sinh(target)) < _MAX_EXTRA_BITS:
-            return self._sample(target)
-        # A node next to 0 needs no extra bits, but a formula such as 1 - (1 - x)^a does.
-        with suppress(ZeroDivisionError):
-            beyond = self._sample(target) if end == 0 else []
-            if [0 < value < mp.inf for value in beyond] == [0 < value < mp.inf for value in row]:
-                return beyond
+        if mp.isfinite(end) and end != 0 and 1.5 * abs(math.sinh(target)) > _MAX_EXTRA_BITS:
+            return None
+        # In a tail, a formula such as 1 + erf(x) cancels, at last to a false zero.
+        lost, failure = self.lost[s], None
+        while lost <= _MAX_EXTRA_BITS:
+            more = max(64, 2 * lost)
+            try:
+                sample = self._sample(target, lost)
+                if self._is_like(sample, row) and (
+                    mp.isfinite(end) or self._agree(sample, self._sample(target, more))
+                ):
+                    self.lost[target] = lost
+                    return sample
+            except (ZeroDivisionError, NegativeDensityError) as error:
+                failure = error
+            else:
+                failure = None
+            lost = more
+        if isinstance(failure, NegativeDensityError) and abs(target) < 2:
+            raise failure
+        if not s:
+            raise ValueError("the integrand vanishes or is singular away from its break points")
         return None
+
+    @staticmethod
+    def _is_like(sample: Sequence[mpf], before: Sequence[mpf]) -> bool:
+        pairs = zip(sample, before, strict=True)
+        return all(0 < now < mp.inf for now, then in pairs if 0 < then < mp.inf)
+
+    def _agree(self, rough: Sequence[mpf], fine: Sequence[mpf]) -> bool:
+        slack = max((v for v in fine if v < mp.inf), default=0) * self.tolerance / 10_000
+        return all(a == b or abs(a - b) <= slack for a, b in zip(rough, fine, strict=True))
 
     def _remainder(self, s: float, before: float, k: int) -> mpf:
         """Extrapolate an undecayed tail as a power of the distance to the end."""

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import groupby
 
 import sympy as sp
+from sympy.core.relational import Relational
 
 from symdiv.symbolic.derivation import Case
 from symdiv.symbolic.integration.products import factor
@@ -21,8 +23,27 @@ def assemble(cases: Sequence[Case], outer: Callable[[sp.Expr], sp.Expr] = sp.Id)
         )
         if finite:
             branches.append((sp.oo, case.condition))
+    runs = groupby(branches, key=lambda branch: branch[0])
+    merged = [(value, _plain(sp.Or(*(condition for _, condition in run)))) for value, run in runs]
     # The cases cover the domain, so the last needs no condition.
-    return sp.Piecewise(*branches[:-1], (branches[-1][0], True))
+    return sp.Piecewise(*merged[:-1], (merged[-1][0], True))
+
+
+def _plain(condition: sp.Basic) -> sp.Basic:
+    """Reduce a combination of numeric bounds on one symbol to the intervals that it describes."""
+    if not isinstance(condition, sp.And | sp.Or):
+        return condition
+    groups: dict[sp.Symbol | None, list[sp.Basic]] = {}
+    for part in map(_plain, condition.args):
+        if isinstance(part, sp.And) and set(part.args) & set(condition.args):
+            continue  # A or (A and B) is A.
+        bounds = all(r.lhs.is_Symbol and r.rhs.is_number for r in part.atoms(Relational))
+        symbol = next(iter(part.free_symbols)) if bounds and len(part.free_symbols) == 1 else None
+        groups.setdefault(symbol, []).append(part)
+    joined = {symbol: condition.func(*parts) for symbol, parts in groups.items()}
+    return condition.func(
+        *(part if s is None else part.as_set().as_relational(s) for s, part in joined.items())
+    )
 
 
 def rename(expression: sp.Expr, names: dict) -> sp.Expr:
@@ -30,7 +51,9 @@ def rename(expression: sp.Expr, names: dict) -> sp.Expr:
 
     def restate(relation: sp.Basic) -> sp.Basic:
         difference = relation.gts - relation.lts
-        return relation if relation.lhs.is_Symbol else sp.Gt(difference, 0, evaluate=False)
+        return (
+            relation if relation.canonical.lhs.is_Symbol else sp.Gt(difference, 0, evaluate=False)
+        )
 
     expression = expression.xreplace(names)
     if not expression.is_Piecewise:

@@ -12,7 +12,7 @@ from sympy.core.relational import Relational
 from symdiv.reference.divergences import precision
 from symdiv.symbolic.assembly import assemble
 from symdiv.symbolic.derivation import ORDER, Case, Strategy, derive
-from symdiv.symbolic.integration.products import NoRuleError
+from symdiv.symbolic.integration.products import SYMPY_FAILURES, NoRuleError
 from symdiv.symbolic.integration.strategies import by_rules, by_sympy
 from symdiv.symbolic.numeric import callable_at
 from symdiv.symbolic.pair import UnorderedError
@@ -58,6 +58,8 @@ def closed_form(problem: Problem, order: sp.Expr | None, seconds: float) -> Deri
             break
         except (TimeLimitError, DisagreementError) as error:
             reasons.append(f"{'sympy.integrate' if strategy is by_sympy else 'the search'} {error}")
+        except SYMPY_FAILURES as error:
+            reasons.append(f"SymPy failed with {error!r}")
     integral = problem.pair.integral(order)
     return Derivation(
         integral, _divergence(integral, order), reason="; ".join(dict.fromkeys(reasons))
@@ -84,6 +86,8 @@ def derivation(problem: Problem, order: sp.Expr | None, strategy: Strategy) -> D
 def _divergence(integral: sp.Expr, order: sp.Expr | None) -> sp.Expr:
     if order is None:
         return integral
+    if integral == 0:
+        return sp.oo
     if isinstance(integral, sp.exp):
         return sp.factor(integral.exp / (order - 1))
     return sp.log(integral) / (order - 1)
@@ -103,14 +107,18 @@ def check(problem: Problem, order: sp.Expr | None, found: Derivation) -> int:
         for point in group:
             q = point.get(ORDER, order or sp.S.One)
             estimate = oracle.divergence(point, q, False, digits)
-            with precision(4 * digits + 60):
+            with precision(2 * digits + 10):
                 try:
                     value = mp.convert(
                         callable_at(_branch_at(found.divergence, point), (), point)()
                     )
                 except (ZeroDivisionError, ValueError, mp.NoConvergence):
                     value = mp.nan
-                slack = 10 * estimate.error + 10.0 ** (2 - digits) * estimate.value + 10.0**-40
+                slack = (
+                    10 * estimate.error
+                    + 10.0 ** (2 - digits) * estimate.value
+                    + 10.0 ** (-2 * digits)
+                )
                 if not (value == estimate.value or abs(value - estimate.value) <= slack < mp.inf):
                     raise DisagreementError(
                         f"gave {mp.nstr(value, 10)} at {point}, where quadrature gives {estimate}"
@@ -135,7 +143,9 @@ def _check_points(problem: Problem, cases: Sequence[Case]) -> Iterator[list[Poin
             signs = tuple(bool(c.xreplace(point).evalf() > 0) for c in case.value.conditions)
             for symbol, value in reversed(case.fixed):
                 point[symbol] = value.xreplace(point)
-            if point.get(ORDER) != 1 and problem.pair.region.contains(point):
+            real = all(value.is_real for value in point.values())
+            order = point.get(ORDER, sp.S.Half)
+            if real and order > 0 and order != 1 and problem.pair.region.contains(point):
                 sides.setdefault(signs, []).append(point)
         for signs, points in sides.items():
             yield points[: each if all(signs) and not case.fixed else 1]

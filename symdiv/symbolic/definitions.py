@@ -28,7 +28,8 @@ class Definition:
     """A pair of densities, f_θ and f_0, that depends on parameters.
 
     Nothing is computed until it is asked for. Deriving a divergence or a verdict first searches
-    for a witness that the definition is invalid, and raises ValueError if it finds one.
+    for a witness that the definition is invalid, and raises ValueError if it finds one, or
+    TimeLimitError if the search itself runs out of time.
 
     Attributes
     ----------
@@ -202,7 +203,10 @@ class Definition:
 
     @cached_property
     def _refutation(self) -> Validation | None:
-        found = self._limited(validation.refute, self._problem)
+        try:
+            found = self._limited(validation.refute, self._problem)
+        except TimeLimitError as error:
+            raise TimeLimitError(f"validating the definition {error}") from None
         return found and replace(found, witness=self._own(found.witness))
 
     @cached_property

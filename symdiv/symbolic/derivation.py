@@ -71,14 +71,15 @@ def _integrate(pair: Pair, order: sp.Expr | None, strategy: Strategy) -> Value:
     parts = smooth_parts(pair)
     if order == 1 or all(factor(part.first - part.second) == 0 for part in parts):
         return Value(sp.S.Zero if order is None else sp.S.One)
-    total, infinite = ZERO, Value(sp.oo, (), ("comparing the supports",))
+    total = ZERO
+    if any(part.first != 0 and part.second == 0 for part in parts):
+        total = total.by("comparing the supports")
+        if order is None or (order != ORDER and order > 1):
+            return replace(total, expression=sp.oo)
+        total = replace(total, conditions=(1 - order,))
     for part in parts:
         if part.first != 0 and part.second != 0:
             total += strategy(part, order)
-        elif part.first != 0:
-            if order is None:
-                return infinite
-            total += Value(sp.S.Zero, (1 - order,), infinite.methods)
     conditions = [_reduced(condition, pair.region) for condition in total.conditions]
     if any(condition.is_nonpositive for condition in conditions):
         return replace(total, expression=sp.oo, conditions=())
@@ -107,7 +108,8 @@ def _singular_values(value: Value, region: Region) -> list[tuple[sp.Symbol, sp.E
 
 def _bounds(zero: sp.Expr, conditions: Sequence[sp.Expr], region: Region) -> bool:
     """Tell whether the conditions of finiteness keep an expression from vanishing."""
-    return any(region.sign(factor(zero / condition)) for condition in conditions)
+    factors = [part for c in conditions for part in sp.Mul.make_args(sp.numer(factor(c)))]
+    return any(region.sign(factor(zero / part)) for part in factors)
 
 
 def _roots(zero: sp.Expr, region: Region) -> list[tuple[sp.Symbol, sp.Expr]]:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import sympy as sp
 from sympy.functions.elementary.trigonometric import TrigonometricFunction
 
-from symdiv.symbolic.integration.products import factor
+from symdiv.symbolic.integration.products import SYMPY_FAILURES, factor
 from symdiv.symbolic.integration.substitutions import normalise, with_exponentials
-from symdiv.symbolic.pair import Limits, Pair, UnorderedError, cells, smooth_parts
+from symdiv.symbolic.pair import Limits, Pair, cells, smooth_parts
 from symdiv.symbolic.region import Region
 from symdiv.symbolic.timelimit import DEFAULT_SECONDS, run_limited
 
@@ -49,13 +49,14 @@ def holds(step: Step) -> bool:
     if step.lhs == step.rhs:
         return True
     sides = Pair(step.lhs, step.rhs, step.limits, step.region)
-    if _visibly_different(sides):
-        return False
     try:
-        parts = [part for _, cell in cells(sides) for part in smooth_parts(cell)]
-    except UnorderedError:
+        return not _visibly_different(sides) and all(
+            vanishes(part.first - part.second, part.space)
+            for _, cell in cells(sides)
+            for part in smooth_parts(cell)
+        )
+    except SYMPY_FAILURES:
         return False
-    return all(vanishes(part.first - part.second, part.space) for part in parts)
 
 
 def _visibly_different(sides: Pair) -> bool:

@@ -124,11 +124,13 @@ def _crossings(switch: sp.Expr, variable: sp.Symbol) -> Iterator[sp.Expr]:
         if not part.has(variable):
             continue
         try:
-            roots = sp.solve(part, variable)
+            roots = sp.solve(part, variable, incomplete=False)
         except NotImplementedError:
-            raise ValueError(f"cannot locate the break point where {part} = 0") from None
-        if any(f.has(variable) for f in part.atoms(sp.sin, sp.cos, sp.tan, sp.cot)):
-            raise ValueError(f"cannot list the periodic break points where {part} = 0")
+            roots = None
+        # SymPy lists only some of the solutions of these equations.
+        periodic = any(f.has(variable) for f in part.atoms(sp.sin, sp.cos, sp.tan, sp.cot))
+        if roots is None or periodic or sp.Tuple(*roots).has(sp.LambertW):
+            raise ValueError(f"cannot list the break points where {part} = 0")
         yield from (root for root in roots if root.is_real is not False)
 
 
@@ -181,8 +183,15 @@ def branch(expression: sp.Expr, part: Pair) -> sp.Expr:
     """Return the formula that `expression` follows on a part that has no break point inside."""
     point = next(part.space.samples(1))
     expression = as_piecewise(expression, *part.variables)
-    relations = [r for r in expression.atoms(Relational) if r.has(*part.variables)]
-    return expression.xreplace({relation: relation.subs(point) for relation in relations})
+    truths = {}
+    for relation in sp.ordered(expression.atoms(Relational)):
+        if relation.has(*part.variables):
+            truths[relation] = relation.subs(point)
+        elif (sign := part.region.sign(relation.lhs - relation.rhs)) is not None:
+            truths[relation] = relation.func(sign, 0)
+        else:
+            raise UnorderedError(relation.lhs - relation.rhs)
+    return expression.xreplace(truths)
 
 
 def cells(pair: Pair) -> list[tuple[sp.Basic, Pair]]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import product
 from math import prod
 
 import sympy as sp
@@ -55,13 +56,15 @@ class Region:
             yield point
 
     def extremes(self) -> Iterator[Point]:
-        """Yield a point towards each end of each interval, then two towards corners."""
-        ends = [sp.Rational(1, 23), sp.Integer(19)]
+        """Yield points towards each end of each interval, then towards the corners."""
+        near = [sp.Rational(1, 23), sp.Integer(19)]
         for symbol, lower, upper in self.bounds:
-            for odds in ends:
+            nearer = [sp.Rational(1, 997), sp.Integer(991)] if (upper - lower).is_finite else []
+            for odds in near + nearer:
                 yield next(self.samples(1)) | {symbol: interior_point(lower, upper, odds)}
-        for odds in ends if len(self.bounds) > 1 else []:
-            yield {symbol: interior_point(a, b, odds) for symbol, a, b in self.bounds}
+        for corner in product(near, repeat=len(self.bounds)) if 1 < len(self.bounds) < 4 else []:
+            places = zip(self.bounds, corner, strict=True)
+            yield {symbol: interior_point(a, b, odds) for (symbol, a, b), odds in places}
 
     def contains(self, point: Mapping[sp.Symbol, sp.Expr]) -> bool:
         """Tell whether an exact point is in the region or on its boundary."""

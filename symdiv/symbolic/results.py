@@ -77,9 +77,10 @@ class ClosedForm(_Summary):
         lines = [f"{name}({'f_0 : f_θ' if self.reverse else 'f_θ : f_0'}) = {self.expression}"]
         if not self.closed:
             return "\n  ".join([*lines, f"no closed form: {self.reason}"])
-        lines.append("finite everywhere" if self.finite == sp.true else f"finite if {self.finite}")
+        plain = {sp.true: "finite everywhere", sp.false: "infinite everywhere"}
+        lines.append(plain.get(self.finite, f"finite if {self.finite}"))
         lines += [f"by {', '.join(self.methods)}"] if self.methods else []
-        return "\n  ".join([*lines, f"agrees with quadrature at {self.checks} points"])
+        return "\n  ".join([*lines, f"points checked by quadrature: {self.checks}"])
 
     def _repr_html_(self) -> str:
         notes = escape("; ".join(str(self).split("\n  ")[1:]))

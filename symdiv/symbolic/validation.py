@@ -12,11 +12,11 @@ from symdiv import reference
 from symdiv.reference.divergences import precision
 from symdiv.reference.quadrature import node, spans
 from symdiv.symbolic.identities import vanishes
-from symdiv.symbolic.integration.products import NoRuleError
+from symdiv.symbolic.integration.products import SYMPY_FAILURES, NoRuleError
 from symdiv.symbolic.integration.strategies import integrate_expression
 from symdiv.symbolic.integration.substitutions import end_value, normalise
 from symdiv.symbolic.numeric import Oracle, callable_at
-from symdiv.symbolic.pair import Pair, UnorderedError, branch, cells, smooth_parts
+from symdiv.symbolic.pair import Pair, branch, cells, smooth_parts
 from symdiv.symbolic.problem import Problem
 from symdiv.symbolic.region import Point
 from symdiv.symbolic.results import Validation
@@ -80,6 +80,9 @@ def _signs(oracle: Oracle, point: Point) -> _Failures:
         value = _value(density, *x)
         if mp.isnan(value):  # An isolated 0/0 does no harm.
             value = _value(density, *(c + mpf(10) ** -12 * (k + 1) for k, c in enumerate(x)))
+        if not value.imag and value.real < 0:  # It may be rounding error.
+            with mp.extradps(500):
+                value = _value(density, *x)
         if value.imag or not value.real > -(mpf(10) ** -50):
             yield f"the density is {mp.nstr(value, 6)}", _floats(variables, x)
 
@@ -139,7 +142,7 @@ def prove(problem: Problem) -> bool:
             for face in problem.faces()
             for condition, cell in cells(problem.at(face).pair)
         )
-    except (NoRuleError, UnorderedError):
+    except (NoRuleError, *SYMPY_FAILURES):
         return False
 
 

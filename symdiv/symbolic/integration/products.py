@@ -12,6 +12,17 @@ class NoRuleError(Exception):
     """An integrand does not have the form that a strategy needs."""
 
 
+#: How SymPy gives up on an expression that it cannot handle.
+SYMPY_FAILURES = (
+    ArithmeticError,
+    NotImplementedError,
+    RecursionError,
+    TypeError,
+    ValueError,
+    sp.BasePolynomialError,
+)
+
+
 @dataclass(frozen=True)
 class Value:
     """The value of an integral, which is finite where all of `conditions` are positive."""

@@ -102,7 +102,8 @@ def _euler(product: Product, x: sp.Symbol, space: Region) -> Value:
     scale, a, slopes = _on_half_line(product, x, space)
     total = sp.expand(sum(slopes.values()))
     conditions = (a, sp.expand(total - a))
-    _require(slopes)
+    if not slopes:  # A pure power diverges at one end or the other.
+        return Value(sp.S.Zero, (-sp.S.One,), ("the beta integral",))
     if len(slopes) == 1:
         value = exponential(scale - a * space.log(*slopes)) * _beta(a, total - a)
         return Value(value, conditions, ("the beta integral",))

@@ -30,7 +30,9 @@ def by_rules(part: Pair, order: sp.Expr | None, hint: sp.Expr | None = None) -> 
         return derivative_at_zero(_moment(part, 1 + EPSILON, hint))
     for variant, changes in variants(part, hint, depth=1, shifts=True):
         with suppress(NoRuleError):
-            return _kl_term_by_term(variant).by(*changes)
+            for logarithm in _log_ratios(variant):
+                with suppress(NoRuleError):
+                    return _mean_term_by_term(logarithm, variant).by(*changes)
     raise NoRuleError
 
 
@@ -94,13 +96,19 @@ def _outer_integral(inner: Value, part: Pair) -> Value:
     return replace(inner, expression=sp.S.Zero) + value * constant
 
 
-def _kl_term_by_term(part: Pair) -> Value:
-    """Expand log(first / second), and take the mean of each term under the first density."""
+def _log_ratios(part: Pair) -> Iterator[sp.Expr]:
+    """Yield log(first / second) as a sum: from the factors as written, then fully factored."""
     x, space = part.variables[-1], part.space
+    yield space.log(part.first) - space.log(part.second)
     ratio = as_product(part.first, x, space) * as_product(part.second, x, space) ** -1
     logs = (power * sp.log(base) for base, power in ratio.powers.items())
+    yield sp.Add(ratio.scale, ratio.exponent, *logs)
+
+
+def _mean_term_by_term(logarithm: sp.Expr, part: Pair) -> Value:
+    """Take the mean of each term of a sum under the first density."""
     weights: dict[sp.Expr, sp.Expr] = {}
-    for term in sp.Add.make_args(sp.expand_mul(sp.Add(ratio.scale, ratio.exponent, *logs))):
+    for term in sp.Add.make_args(sp.expand(logarithm, power_base=False, log=False)):
         weight, shape = term.as_independent(*part.variables, as_Add=False)
         weights[shape] = weights.get(shape, 0) + weight
     total = ZERO
@@ -128,10 +136,7 @@ def by_sympy(part: Pair, order: sp.Expr | None) -> Value:
         for symbol in part.region.symbols
         if part.region.positive(symbol)
     }
-    try:
-        value = part.integral(order).xreplace(signed).doit()
-    except (ArithmeticError, NotImplementedError, TypeError, ValueError, sp.PolynomialError):
-        raise NoRuleError from None
+    value = part.integral(order).xreplace(signed).doit()
     unusable = (sp.Integral, sp.Piecewise, sp.meijerg, sp.exp_polar, sp.RootSum, sp.I)
     if value.has(*unusable, sp.nan, sp.zoo, sp.oo, -sp.oo):
         raise NoRuleError

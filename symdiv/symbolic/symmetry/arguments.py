@@ -15,9 +15,9 @@ import sympy as sp
 from symdiv.symbolic.closed_forms import DisagreementError, check, derivation
 from symdiv.symbolic.derivation import ORDER, Case
 from symdiv.symbolic.identities import Step, holds, vanishes
-from symdiv.symbolic.integration.products import NoRuleError, factor
+from symdiv.symbolic.integration.products import SYMPY_FAILURES, NoRuleError, factor
 from symdiv.symbolic.integration.strategies import by_rules
-from symdiv.symbolic.pair import UnorderedError, branch, break_points, cells, smooth_parts
+from symdiv.symbolic.pair import branch, break_points, cells, smooth_parts
 from symdiv.symbolic.problem import Problem
 from symdiv.symbolic.results import Verdict
 from symdiv.symbolic.symmetry.circulant import one_dimensional
@@ -57,7 +57,7 @@ def _prove(
 
 def _first_proof(problem: Problem, arguments: Sequence[Argument]) -> tuple[str, list[Step]] | None:
     for argument in arguments:
-        with suppress(NoRuleError, UnorderedError, DisagreementError):
+        with suppress(NoRuleError, DisagreementError, *SYMPY_FAILURES):
             for reason, steps in argument(problem):
                 if all(map(holds, steps)):
                     return reason, steps
