@@ -9,10 +9,12 @@ import sys
 import time
 from collections import Counter
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 import sympy as sp
 from scipy import integrate
+from scipy.special import rel_entr
 from sympy import Abs, Piecewise, Rational, cos, erf, exp, gamma, pi, sqrt
 
 from symdiv.symbolic import Copula, LocationLink, SurvivalLink
@@ -135,27 +137,26 @@ ASYMMETRIC = {
 def by_scipy(definition, point, order, reverse):
     """Integrate the definition in double precision."""
     density = definition.density.subs(point)
+    densities = [density, sp.S.One]
     if isinstance(definition, LocationLink):
-        shift = float(point[definition.theta])
-        g = sp.lambdify(x, density, "mpmath")
-        pair = lambda z: (g(sp.Float(z + shift)._to_mpmath(53)), g(sp.Float(z)._to_mpmath(53)))  # noqa: E731
-        ends = [-60, -1 - shift, -1, -shift, 0, 1 - shift, 1, 60]
-        ends = [-np.inf, *ends, np.inf] if not density.has(exp, sp.cosh) else ends
-    else:
-        c = sp.lambdify(definition.variable, density, "scipy")
-        pair = lambda *z: (c(*z), 1.0)  # noqa: E731
+        densities = [density.subs(x, x + point[definition.theta]), density]
+    both = sp.lambdify(definition.variable, densities, ["scipy", "numpy"])
 
     def integrand(*z):
-        first, second = pair(*z)[:: -1 if reverse else 1]
-        if order != 1:
-            return float(first**order * second ** (1 - order))
-        return float(first * sp.log(first / second)) if first and second else np.inf if first else 0
+        with np.errstate(all="ignore"):
+            first, second = both(*np.array(z))[:: -1 if reverse else 1]
+            value = rel_entr(first, second) if order == 1 else first**order * second ** (1 - order)
+        return value if first + second > 1e-40 else 0.0
 
-    quad = partial(integrate.quad, epsabs=1e-10, limit=200, full_output=True)
+    quad = partial(integrate.quad, epsabs=1e-9, limit=200, full_output=True)
     if isinstance(definition, LocationLink):
-        total = sum(quad(integrand, *span)[0] for span in zip(ends, ends[1:], strict=False))
+        kinks = [k - shift for k in (-1, 0, 1) for shift in (0, float(point[definition.theta]))]
+        total = sum(
+            quad(integrand, *span)[0] for span in pairwise([-np.inf, *sorted(kinks), np.inf])
+        )
     elif isinstance(definition, Copula):
-        total = quad(lambda z: quad(integrand, 0, 1, args=z, points=[1 / 3, 2 / 3])[0], 0, 1)[0]
+        section = partial(quad, integrand, 0, 1, points=[1 / 3, 2 / 3])
+        total = quad(lambda z: section(args=z)[0], 0, 1, points=[1 / 3, 2 / 3])[0]
     else:
         total = quad(integrand, 0, 1)[0]
     return total if order == 1 else np.log(total) / (order - 1)

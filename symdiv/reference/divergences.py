@@ -127,26 +127,33 @@ def copula_divergence(
         value = density(u, v)
         return _terms(mp.one, value, order) if reverse else _terms(value, mp.one, order)
 
-    def v_ends(u: mpf) -> list[mpf]:
-        return [mp.zero, mp.one, *map(mp.convert, v_points(u))]
+    def ends(inner: Iterable[mpf]) -> list[mpf]:
+        return [mp.zero, mp.one, *map(mp.convert, inner)]
 
-    worst = mp.zero
+    worst = mp.zero  # The largest relative error of an inner integral.
 
     def section(u: mpf) -> list[mpf]:
         nonlocal worst
-        values, errors = integrate(partial(terms, u), v_ends(u), dps)
+        values, errors = integrate(partial(terms, u), ends(v_points(u)), dps)
+        if mp.inf in values:
+            raise _DivergentSectionError
         worst = max([worst, *(e / v for e, v in zip(errors, values, strict=True) if v)])
         return values
 
     with precision(dps + _GUARD_DIGITS):
         u = mpf(0.3)
-        with mp.extraprec(_lost_bits(partial(terms, u), v_ends(u), dps)):
-            ends = [mp.zero, mp.one, *map(mp.convert, u_points)]
-            values, errors = integrate(section, ends, dps)
-            errors = [
-                e + worst * v if mp.isfinite(v) else e for v, e in zip(values, errors, strict=True)
-            ]
+        with mp.extraprec(_lost_bits(partial(terms, u), ends(v_points(u)), dps)):
+            try:
+                # Each outer node costs an integral, so tails are extrapolated sooner.
+                values, errors = integrate(section, ends(u_points), dps, depth=60 + 8 * dps)
+            except _DivergentSectionError:
+                return Estimate(mp.inf, mp.zero)
+            errors = [e + worst * v for v, e in zip(values, errors, strict=True)]
             return _estimate(Integrals(values, errors), order, dps)
+
+
+class _DivergentSectionError(Exception):
+    """An inner integral diverges, which settles the outer one."""
 
 
 def _check(order: float, dps: int) -> None:

@@ -33,12 +33,15 @@ class Integrals(NamedTuple):
     errors: list[mpf]
 
 
-def integrate(function: Integrand, points: Iterable[mpf], dps: int) -> Integrals:
+def integrate(
+    function: Integrand, points: Iterable[mpf], dps: int, depth: float = 1e43
+) -> Integrals:
     """Integrate a vector of non-negative functions that are smooth between `points`.
 
-    The caller's working precision must exceed `dps` digits by whatever `function` loses.
+    The caller's working precision must exceed `dps` digits by whatever `function` loses. No node
+    comes closer to an end than about exp(-`depth`).
     """
-    parts = [_Interval(function, lower, upper, dps).integrate() for lower, upper in spans(points)]
+    parts = [_Interval(function, *span, dps, depth).integrate() for span in spans(points)]
     values, errors = zip(*parts, strict=True)
     return Integrals(_totals(values), _totals(errors))
 
@@ -83,9 +86,9 @@ def _totals(rows: Iterable[Sequence[mpf]]) -> list[mpf]:
 class _Interval:
     """The trapezoidal rule on one interval, in the coordinate s of `node`."""
 
-    def __init__(self, function: Integrand, lower: mpf, upper: mpf, dps: int) -> None:
+    def __init__(self, function: Integrand, lower: mpf, upper: mpf, dps: int, depth: float) -> None:
         self.function, self.lower, self.upper = function, lower, upper
-        self.tolerance = mpf(10) ** -dps
+        self.tolerance, self.reach = mpf(10) ** -dps, math.asinh(depth)
         # The bits that the integrand was found to lose, out to each node of the first pass.
         self.lost = {0.0: 0}
         self.samples = {0.0: self._sample(0.0, 0)}
@@ -162,7 +165,7 @@ class _Interval:
         row, target = self.samples[s], s + direction * _FIRST_STEP
         exponents = [abs(mp.mag(value)).bit_length() for value in row if 0 < value < mp.inf]
         extreme = min(exponents, default=0) > mp.prec // 2 or max(exponents, default=0) > 2000
-        if abs(s) > 100 or (s and extreme):
+        if abs(target) > self.reach or (s and extreme):
             return None
         end = self._end(target)
         if mp.isfinite(end) and end != 0 and 1.5 * abs(math.sinh(target)) > _MAX_EXTRA_BITS:

@@ -42,7 +42,7 @@ class Derivation:
 
 def closed_form(problem: Problem, order: sp.Expr | None, seconds: float) -> Derivation:
     """Derive a moment, or KL for `order` None, by the engine's rules and then by SymPy's."""
-    attempts = [(partial(by_rules, hint=problem.hint), seconds)]
+    attempts: list[tuple[Strategy, float]] = [(partial(by_rules, hint=problem.hint), seconds)]
     if order is None or (order != ORDER and order < 1):
         # SymPy does not say where an integral diverges, which a moment of higher order often does.
         attempts.append((by_sympy, min(seconds, _SYMPY_SECONDS)))

@@ -80,17 +80,24 @@ def _integrate(pair: Pair, order: sp.Expr | None, strategy: Strategy) -> Value:
     for part in parts:
         if part.first != 0 and part.second != 0:
             total += strategy(part, order)
-    conditions = [_reduced(condition, pair.region) for condition in total.conditions]
+    conditions: list[sp.Expr] = []
+    for condition in total.conditions:
+        conditions.append(_reduced(condition, pair.region, conditions))
     if any(condition.is_nonpositive for condition in conditions):
         return replace(total, expression=sp.oo, conditions=())
     undecided = dict.fromkeys(condition for condition in conditions if not condition.is_positive)
     return Value(tidy(total.expression, pair.region), tuple(undecided), total.methods)
 
 
-def _reduced(condition: sp.Expr, region: Region) -> sp.Expr:
-    """Replace each factor whose sign is known by that sign."""
-    signs = {part: region.sign(part) for part in sp.Mul.make_args(factor(condition))}
-    return sp.expand_mul(sp.Mul(*(part if s is None else s for part, s in signs.items())))
+def _reduced(condition: sp.Expr, region: Region, assumed: Sequence[sp.Expr]) -> sp.Expr:
+    """Replace each factor whose sign is known, or follows from those `assumed`, by that sign."""
+
+    def reduce(part: sp.Expr) -> sp.Expr:
+        products = [factor(part * other) for other in assumed if not other.is_number]
+        signs = (region.sign(candidate) for candidate in (part, *products))
+        return next((sp.S(sign) for sign in signs if sign is not None), part)
+
+    return sp.expand_mul(sp.Mul(*map(reduce, sp.Mul.make_args(factor(condition)))))
 
 
 def _singular_values(value: Value, region: Region) -> list[tuple[sp.Symbol, sp.Expr]]:

@@ -36,7 +36,7 @@ class Link(Definition):
 
     def compile(self) -> Any:
         """Return this link with compiled kernels, which take its parameters as arrays."""
-        from symdiv.symbolic.compiling import compile_link  # type: ignore[import-not-found, import-untyped, unused-ignore]
+        from symdiv.symbolic.compiling import compile_link
 
         return compile_link(self)
 

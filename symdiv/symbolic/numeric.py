@@ -49,7 +49,10 @@ _REPEATED = {"gamma": _remembered(mp.gamma), "erfinv": _remembered(_erfinv)}
 def _function(expression: sp.Expr, symbols: tuple[sp.Symbol, ...]) -> Callable[..., mpf]:
     # Common subexpressions would be evaluated outside the branch that guards them.
     shared = not expression.has(sp.Piecewise)
-    return sp.lambdify(symbols, expression, [_REPEATED, "mpmath"], cse=shared, docstring_limit=0)
+    # A parameter may be named gamma, and lambdify would let it hide the function.
+    names = {symbol: sp.Dummy(real=True) for symbol in symbols}
+    modules = [_REPEATED, "mpmath"]
+    return sp.lambdify([*names.values()], expression.xreplace(names), modules, cse=shared)
 
 
 def callable_at(

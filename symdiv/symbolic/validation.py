@@ -1,16 +1,16 @@
-"""Is a definition a distribution function, a density or a copula on the whole of its domain?"""
+"""Decide whether a definition is a distribution function, a density or a copula on its domain."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import product
+from itertools import chain, product
 
 import sympy as sp
 from mpmath import mp, mpf
 
 from symdiv import reference
 from symdiv.reference.divergences import precision
-from symdiv.reference.quadrature import node, spans
+from symdiv.reference.quadrature import NegativeDensityError, node, spans
 from symdiv.symbolic.identities import vanishes
 from symdiv.symbolic.integration.products import SYMPY_FAILURES, NoRuleError
 from symdiv.symbolic.integration.strategies import integrate_expression
@@ -37,10 +37,13 @@ def refute(problem: Problem) -> Validation | None:
     for point in problem.survey(3):
         with precision(60):
             checks = [_signs(oracle, point), _jumps(problem, oracle, point), masses(oracle, point)]
-            for reason, where in (failure for check in checks for failure in check):
-                return Validation(
-                    "refuted", _in_terms_of_cdf(problem, reason), (*(point | where).items(),)
-                )
+            try:
+                reason, where = next(chain(*checks), ("", {}))
+            except NegativeDensityError as error:
+                reason, where = str(error), {}
+        if reason:
+            witness = tuple((point | where).items())
+            return Validation("refuted", _in_terms_of_cdf(problem, reason), witness)
     return None
 
 
@@ -88,7 +91,7 @@ def _signs(oracle: Oracle, point: Point) -> _Failures:
 
 
 def _jumps(problem: Problem, oracle: Oracle, point: Point) -> _Failures:
-    """Check that G is continuous and starts from 0."""
+    """Check that G is continuous and runs from 0 to 1."""
     if problem.cdf is None:
         return
     variables = problem.pair.variables
@@ -99,12 +102,12 @@ def _jumps(problem: Problem, oracle: Oracle, point: Point) -> _Failures:
         wide, narrow = (cdf(x + h) - cdf(x - h) for h in (mpf(10) ** -25, mpf(10) ** -50))
         if abs(narrow) > 1e-40 and mp.almosteq(wide / narrow, 1, 1e-6):
             yield f"G jumps by {mp.nstr(narrow, 6)}", _floats(variables, (x,))
-    middle = ends[1] / 2
-    below = reference.integral(
-        callable_at(problem.pair.first, variables, point), [0, middle], _DIGITS
-    )
-    if _differs(below, cdf(middle)):
-        yield f"G(0) is {mp.nstr(cdf(middle) - below.value, 6)}, not 0", {}
+    density = callable_at(problem.pair.first, variables, point)
+    for end, inner, direction in ((0, ends[1] * 0.3, -1), (1, (ends[-2] + 2) / 3, 1)):
+        rise = reference.integral(density, [end, inner], _DIGITS)
+        if _differs(rise, direction * (end - cdf(inner))):
+            found = mp.nstr(cdf(inner) + direction * rise.value, _DIGITS)
+            yield f"G({end}) is {found}, not {end}", {}
 
 
 def _differs(estimate: reference.Estimate, target: mpf) -> bool:

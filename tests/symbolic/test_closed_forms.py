@@ -111,6 +111,12 @@ def test_a_branch_on_a_parameter():
     assert float(reverse.subs(a, -2)) == pytest.approx(float(log(sp.sinh(1))), rel=1e-14)
 
 
+def test_a_parameter_may_have_the_name_of_a_function():
+    shape = sp.Symbol("gamma")
+    link = LocationLink(exp(shape * x - exp(x)) / sp.gamma(shape), x, {shape: POSITIVE})
+    assert link.kl(reverse=True).equals(shape * (exp(theta) - 1 - theta))
+
+
 def test_a_substitution_opens_an_integral():
     G = 1 - exp(-a * u / (1 - u))
     link = SurvivalLink(G, u, {a: POSITIVE}, substitution=u / (1 - u))

@@ -34,13 +34,14 @@ def test_passing_numeric_checks_is_not_a_proof():
 @pytest.mark.parametrize(
     ("definition", "reason"),
     [
-        (SurvivalLink(u / 2, u, {}), r"G\(1\) - G\(0\) is 0.5"),
+        (SurvivalLink(u / 2, u, {}), r"G\(1\) is 0.5"),
         (SurvivalLink(u + a, u, POSITIVE), r"G\(0\) is 0.7"),
         (
             SurvivalLink(sp.Piecewise((u / 2, u < 0.5), (u, True)), u, {}),
             "jumps by 0.25 at u = 0.5",
         ),
         (SurvivalLink(sp.Piecewise((u, u < 0.5)), u, {}), "nan"),
+        (SurvivalLink(sp.atan(2 * sp.tan(sp.pi * u)) / sp.pi, u, {}), r"G\(1\) is"),
         (LocationLink(exp(-(x**2)), x), "integrates to 1.772"),
         (LocationLink(1 / (1 + abs(x)), x), r"integrates to \+?inf"),
         (Copula(2 * v, u, v, {}), "the integral over u is 0.46"),

@@ -25,8 +25,10 @@ def variants(
     level: list[tuple[Pair, tuple[str, ...]]] = [(part, ())]
     yield level[0]
     if sp.Tuple(part.first, part.second).has(HyperbolicFunction, sp.log):
-        plain = (normalise(with_exponentials(f), part.space) for f in (part.first, part.second))
-        yield Pair(*plain, part.limits, part.region), ()
+        first, second = (
+            normalise(with_exponentials(f), part.space) for f in (part.first, part.second)
+        )
+        yield Pair(first, second, part.limits, part.region), ()
     for _ in range(depth):
         parents, level = level, []
         for parent, changes in parents:
@@ -161,8 +163,8 @@ def normalise(expression: sp.Expr, space: Region) -> sp.Expr:
             sign = -1 if (inner := sp.expand(e.args[0])).could_extract_minus_sign() else 1
             inner *= sign
             return sign * (inner.args[0] if isinstance(inner, sp.erf) else sp.erfinv(inner))
-        if isinstance(e, sp.Abs) and (sign := space.sign(e.args[0])):
-            return sign * e.args[0]
+        if isinstance(e, sp.Abs) and (known := space.sign(e.args[0])):
+            return known * e.args[0]
         if isinstance(e, sp.sin | sp.cos | sp.tan | sp.cot) and e.has(sp.atan):
             return sp.expand_trig(e.func(sp.expand(e.args[0])))
         if e.is_Pow and not e.exp.is_Integer and space.positive(base := factor(e.base)):

@@ -15,6 +15,9 @@ def tidy(expression: sp.Expr, region: Region) -> sp.Expr:
         sp.expand_func,
     )
     expression = normalise(expression, region)
+    expression = expression.replace(
+        lambda e: e.is_Pow and not e.exp.is_Integer, lambda e: factor(e.base) ** e.exp
+    )
     expanded = sp.expand(expression, power_exp=False, power_base=False, log=False, deep=False)
     forms = [_grouped(sp.expand_mul(expanded), region), factor(expression), expression]
     return min((_join_exponentials(form) for form in forms), key=sp.count_ops)
