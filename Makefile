@@ -9,7 +9,7 @@ demo: .venv/built
 	$(BIN)/symdiv demo
 
 test: lint
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --dist loadfile
 
 lint: .venv/test
 	$(BIN)/ruff check

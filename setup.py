@@ -9,7 +9,7 @@ from setuptools import Extension, setup
 CSRC = Path("symdiv/csrc")
 
 # Kernels fuse multiply-adds only where they say so, and read neither errno nor exception flags.
-FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-pthread"]
+FLAGS = [*(CSRC / "flags.txt").read_text().split(), "-pthread"]
 
 
 def extension(source: Path) -> Extension:

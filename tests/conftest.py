@@ -18,3 +18,11 @@ def pbc():
     from symdiv.datasets import load_pbc
 
     return load_pbc().query("status != 1")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    """Keep compiled links out of the user's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SYMDIV_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield

@@ -14,7 +14,7 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("file", metavar="FILE", help="delimited text in UTF-8, or - for standard input")
     add("formula", metavar="FORMULA", help="such as 'Surv(time, status == 2) ~ age + log(bili)'")
-    add("--link", default="po", help="po (default), ph, reversed-ph or probit")
+    add("--link", default="po", help="po (default), ph, reversed-ph, probit or laplace")
     add("--method", default="mle", help="mle (default) or partial")
     add("--where", metavar="TEST", help="use only the rows that pass, such as 'status != 1'")
     add("--decimal", choices=(".", ","), help="the decimal mark, if the file leaves it unclear")

@@ -38,11 +38,8 @@ INLINE vd v_expm1(vd x) {
     return 2.0 * v_fma(half, p, half - 0.5);
 }
 
-/* The k that puts x / 2^k between sqrt(1/2) and sqrt(2). */
-INLINE vd log_exponent(vd x) { return v_exponent(x * SQRT_HALF) + 1.0; }
-
-/* log(x), where x = 2^k (1 + f). With s = f / (2 + f), log(1 + f) is 2 artanh(s), and 2s is
- * f - s f. */
+/* log(x), where x = 2^k (1 + f) and 1 + f is between sqrt(1/2) and sqrt(2). With s = f / (2 + f),
+ * log(1 + f) is 2 artanh(s), and 2s is f - s f. */
 INLINE vd log_reduced(vd x, vd k, vd f) {
     const vd s = f / (2.0 + f), z = s * s;
     const vd small = v_fma(s, v_fma(z, log_polynomial(z), -f), k * LN2_LOW);
@@ -50,12 +47,14 @@ INLINE vd log_reduced(vd x, vd k, vd f) {
 }
 
 INLINE vd v_log(vd x) {
-    const vd k = log_exponent(x);
-    return log_reduced(x, k, v_scale(x, -k) - 1.0);
+    const vd k = v_exponent(x), m = v_scale(x, -k);
+    const vm high = v_lt(v_set(2 * SQRT_HALF), m);
+    return log_reduced(x, v_select(high, k + 1.0, k), v_select(high, m * 0.5, m) - 1.0);
 }
 
 INLINE vd v_log1p(vd x) {
-    const vd sum = 1.0 + x, k = log_exponent(sum), shrink = v_scale(v_set(1), -k);
+    const vd sum = 1.0 + x, k = v_exponent(sum * SQRT_HALF) + 1.0;
+    const vd shrink = v_scale(v_set(1), -k);
     return log_reduced(sum, k, v_fma(x, shrink, shrink - 1.0)); /* f never sees 1 + x rounded */
 }
 

@@ -9,7 +9,7 @@ import numpy as np
 from symdiv.kernels import ACTIVE, ORDER_RANGE, LinkKernels
 
 if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
+    from numpy.typing import ArrayLike, NDArray
 
 _LOWEST, _HIGHEST = ORDER_RANGE
 _SCALARS = (float, int, np.floating, np.integer)
@@ -68,7 +68,7 @@ class Link:
         array([1.66666667e-17, 7.08000000e+02])
         """
         ufunc = self._kernels.kl_reverse if reverse else self._kernels.kl
-        return ufunc(theta) if out is None else ufunc(theta, out)
+        return ufunc(theta) if out is None else ufunc(theta, out=out)
 
     def renyi(
         self, theta: ArrayLike, order: ArrayLike, *, reverse: bool = False, out: Any = None
@@ -97,7 +97,11 @@ class Link:
         if not usual and isinstance(order, _SCALARS) and not np.isnan(order):
             check_order(float(order))
         ufunc = self._kernels.renyi_reverse if reverse else self._kernels.renyi
-        return ufunc(theta, order) if out is None else ufunc(theta, order, out)
+        return ufunc(theta, order) if out is None else ufunc(theta, order, out=out)
+
+    def renyi_at_effects(self, effects: NDArray[np.float64], order: float) -> NDArray[np.float64]:
+        """Return `renyi` at a fit's linear predictors, which may be overwritten."""
+        return self.renyi(effects, order, out=effects)
 
     def __repr__(self) -> str:
         return f"symdiv.link({self.name!r})"

@@ -6,16 +6,18 @@ The widest instruction set that the processor has is chosen at import. The envir
 
 import os
 
-from symdiv.kernels._loop import ORDER_RANGE, set_threads
-from symdiv.kernels._tables import LinkKernels, Variant, available_variants
+from symdiv.kernels._loop import MAX_PARAMETERS, ORDER_RANGE, set_threads
+from symdiv.kernels._tables import LinkKernels, Variant, available_variants, ufunc_at
 
 __all__ = [
     "ACTIVE",
+    "MAX_PARAMETERS",
     "ORDER_RANGE",
     "LinkKernels",
     "Variant",
     "available_variants",
     "set_threads",
+    "ufunc_at",
     "usable_cpus",
 ]
 

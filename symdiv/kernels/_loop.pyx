@@ -174,6 +174,8 @@ cdef object make_ufunc(divergence_kernel kernel, int parameters, bint takes_orde
     cdef bytes label = name.encode()[:sizeof(signature.name) - 1]
     if signature == NULL:
         raise MemoryError
+    if not 1 <= parameters <= MOST_PARAMETERS:
+        raise ValueError(f"a kernel takes 1 to {MOST_PARAMETERS} arrays, not {parameters}")
     signature.kernel, signature.parameters = kernel, parameters
     signature.output = parameters + takes_order
     signature.loops[0], signature.data[0] = <cnp.PyUFuncGenericFunction>loop, signature

@@ -1,3 +1,6 @@
+from collections.abc import Callable, Sequence
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,6 +12,16 @@ class LinkKernels:
     kl_reverse: np.ufunc
     renyi: np.ufunc
     renyi_reverse: np.ufunc
+    def __init__(
+        self,
+        name: str,
+        title: str,
+        functions: Sequence[Callable[..., Any]],
+        interval: int = 0,
+        aliases: tuple[str, ...] = (),
+    ) -> None: ...
+    @property
+    def has_likelihood(self) -> bool: ...
     def interval_terms(
         self, lower: NDArray[np.float64], upper: NDArray[np.float64]
     ) -> NDArray[np.float64]: ...
@@ -18,4 +31,5 @@ class Variant:
     links: dict[str, LinkKernels]
     def __init__(self, name: str) -> None: ...
 
+def ufunc_at(address: int, parameters: int, takes_order: bool, name: str) -> np.ufunc: ...
 def available_variants() -> tuple[str, ...]: ...

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from symdiv.kernels._abi cimport INTERVAL_TERMS, kernel_set, link_kernels
+from symdiv.kernels._abi cimport INTERVAL_TERMS, divergence_kernel, kernel_set, link_kernels
 from symdiv.kernels._loop cimport make_ufunc
 
 cdef extern from "kernel.h":
@@ -12,6 +12,17 @@ cdef extern from "kernel.h":
 
 cdef class LinkKernels:
     """A link's ufuncs, and its likelihood kernel for the fitters."""
+
+    def __init__(self, str name, str title, functions, size_t interval=0, tuple aliases=()):
+        """Take the four divergences, and the address of the interval kernel if there is one."""
+        self.name, self.title, self.aliases = name, title, aliases
+        self.kl, self.kl_reverse, self.renyi, self.renyi_reverse = functions
+        self.interval = <interval_kernel>interval
+
+    @property
+    def has_likelihood(self):
+        """Whether the survival fitters can use this link."""
+        return self.interval != NULL
 
     def interval_terms(self, const double[::1] lower, const double[::1] upper):
         """Return log P(lower < X <= upper) and its derivatives, in the rows that kernel.h lists."""
@@ -26,14 +37,19 @@ cdef class LinkKernels:
 
 
 cdef LinkKernels bind_link(str name, str title, tuple aliases, const link_kernels *kernels):
-    cdef LinkKernels link = LinkKernels()
     prefix = name.replace("-", "_")
-    link.name, link.title, link.aliases, link.interval = name, title, aliases, kernels.interval
-    link.kl = make_ufunc(kernels.kl, 1, False, f"{prefix}_kl")
-    link.kl_reverse = make_ufunc(kernels.kl_reverse, 1, False, f"{prefix}_kl_reverse")
-    link.renyi = make_ufunc(kernels.renyi, 1, True, f"{prefix}_renyi")
-    link.renyi_reverse = make_ufunc(kernels.renyi_reverse, 1, True, f"{prefix}_renyi_reverse")
-    return link
+    functions = (
+        make_ufunc(kernels.kl, 1, False, f"{prefix}_kl"),
+        make_ufunc(kernels.kl_reverse, 1, False, f"{prefix}_kl_reverse"),
+        make_ufunc(kernels.renyi, 1, True, f"{prefix}_renyi"),
+        make_ufunc(kernels.renyi_reverse, 1, True, f"{prefix}_renyi_reverse"),
+    )
+    return LinkKernels(name, title, functions, <size_t>kernels.interval, aliases)
+
+
+def ufunc_at(size_t address, int parameters, bint takes_order, str name):
+    """Return a ufunc for the kernel at `address`, in a library that stays loaded."""
+    return make_ufunc(<divergence_kernel>address, parameters, takes_order, name)
 
 
 include "generated/links.pxi"

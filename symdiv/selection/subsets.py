@@ -91,7 +91,7 @@ class SubsetFitter:
         effects = np.einsum("sj,ji->si", coefs, self._contrasts)  # BLAS would start its own threads
         records = np.empty(len(subsets), dtype=RECORD)
         records["effect"] = np.nan if self._measure.at is None else effects[:, 0]
-        divergences = self._estimator.link.renyi(effects, self._measure.order, out=effects)
+        divergences = self._estimator.link.renyi_at_effects(effects, self._measure.order)
         records["information"] = divergences.mean(axis=1)
         records["subset"], records["loglik"], records["status"] = subsets, logliks, labels
         records["nobs"], records["coefficients"] = self._nobs, included.sum(axis=1)

@@ -1376,8 +1376,8 @@ TABLE(table_80) = {
 TABLE(table_81) = {
     -0.3333333333333333, 0.16666666666666666};
 
-static double extended_0(double t, double q) {
-    return dd_add(dd_ratio(-1, 1), dd_mul(dd_add(dd_ratio(-1, 1), dd_set(q)), dd_expm1(dd_set(t)))).high;
+static double extended_0(double x, double q) {
+    return dd_add(dd_ratio(-1, 1), dd_mul(dd_add(dd_ratio(-1, 1), dd_set(q)), dd_expm1(dd_mul(dd_ratio(-1, 1), dd_set(x))))).high;
 }
 
 KERNEL void ph_renyi_2(const double **in, double order, double *out, size_t n) {
@@ -1459,7 +1459,7 @@ KERNEL void ph_renyi_2(const double **in, double order, double *out, size_t n) {
         vm m44[GROUP]; EACH m44[k] = v_lt(x37[k], x35);
         vm m45[GROUP]; EACH m45[k] = m43[k] & m44[k];
         if (any_in_group(m45)) {
-            vd x46[GROUP]; EACH x46[k] = v_each2(extended_0, x37[k], v_set(order));
+            vd x46[GROUP]; EACH x46[k] = v_each2(extended_0, theta[k], v_set(order));
             vd x47[GROUP]; EACH x47[k] = v_set(-1.0) / x46[k];
             vm m48[GROUP]; EACH m48[k] = v_lt(v_set(0.0), x47[k]);
             vd x49[GROUP]; EACH x49[k] = -x37[k];
@@ -1596,7 +1596,7 @@ KERNEL void ph_renyi_3(const double **in, double order, double *out, size_t n) {
         vm m48[GROUP]; EACH m48[k] = v_lt(x41[k], x39);
         vm m49[GROUP]; EACH m49[k] = m47[k] & m48[k];
         if (any_in_group(m49)) {
-            vd x50[GROUP]; EACH x50[k] = v_each2(extended_0, x41[k], v_set(order));
+            vd x50[GROUP]; EACH x50[k] = v_each2(extended_0, theta[k], v_set(order));
             vd x51[GROUP]; EACH x51[k] = v_set(-1.0) / x50[k];
             vm m52[GROUP]; EACH m52[k] = v_lt(v_set(0.0), x51[k]);
             vd x53[GROUP]; EACH x53[k] = -x41[k];
@@ -2059,8 +2059,8 @@ TABLE(table_113) = {
 TABLE(table_114) = {
     0.3333333333333333, -0.16666666666666666};
 
-static double extended_1(double t, double q) {
-    return dd_add(dd_ratio(1, 1), dd_mul(dd_add(dd_ratio(1, 1), dd_mul(dd_ratio(-1, 1), dd_set(q))), dd_expm1(dd_set(t)))).high;
+static double extended_1(double x, double q) {
+    return dd_add(dd_ratio(1, 1), dd_mul(dd_add(dd_ratio(1, 1), dd_mul(dd_ratio(-1, 1), dd_set(q))), dd_expm1(dd_set(x)))).high;
 }
 
 KERNEL void ph_renyi_reverse_2(const double **in, double order, double *out, size_t n) {
@@ -2142,7 +2142,7 @@ KERNEL void ph_renyi_reverse_2(const double **in, double order, double *out, siz
         vm m43[GROUP]; EACH m43[k] = v_lt(x36[k], x34);
         vm m44[GROUP]; EACH m44[k] = m42[k] & m43[k];
         if (any_in_group(m44)) {
-            vd x45[GROUP]; EACH x45[k] = v_each2(extended_1, x36[k], v_set(order));
+            vd x45[GROUP]; EACH x45[k] = v_each2(extended_1, theta[k], v_set(order));
             vd x46[GROUP]; EACH x46[k] = v_set(1.0) / x45[k];
             vm m47[GROUP]; EACH m47[k] = v_lt(v_set(0.0), x46[k]);
             vd x48[GROUP]; EACH x48[k] = -x36[k];
@@ -2264,7 +2264,7 @@ KERNEL void ph_renyi_reverse_3(const double **in, double order, double *out, siz
         vm m47[GROUP]; EACH m47[k] = v_lt(x40[k], x38);
         vm m48[GROUP]; EACH m48[k] = m46[k] & m47[k];
         if (any_in_group(m48)) {
-            vd x49[GROUP]; EACH x49[k] = v_each2(extended_1, x40[k], v_set(order));
+            vd x49[GROUP]; EACH x49[k] = v_each2(extended_1, theta[k], v_set(order));
             vd x50[GROUP]; EACH x50[k] = v_set(1.0) / x49[k];
             vm m51[GROUP]; EACH m51[k] = v_lt(v_set(0.0), x50[k]);
             vd x52[GROUP]; EACH x52[k] = -x40[k];

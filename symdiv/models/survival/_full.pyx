@@ -79,7 +79,7 @@ cdef class FullLikelihood(Likelihood):
         """Set the intercepts to G⁻¹ of the Kaplan-Meier estimate, by Newton's method on a log tail."""
         cdef double[BLOCK] targets
         cdef bint[BLOCK] on_left
-        cdef double survival = 1, change, largest
+        cdef double survival = 1, change, size, largest
         cdef double *h = self.null_intercepts + 1
         cdef Py_ssize_t i, k, count, start = 0
 
@@ -104,8 +104,9 @@ cdef class FullLikelihood(Likelihood):
                     change = (targets[i] - self.terms[<int>LOG_MASS][i]) / (
                         self.terms[<int>SLOPE_LOWER][i] + self.terms[<int>SLOPE_UPPER][i]
                     )
-                    h[start + i] += change
-                    largest = max(largest, fabs(change))
+                    size = 1 + fabs(h[start + i])
+                    h[start + i] += max(-size, min(change, size))
+                    largest = max(largest, fabs(change) / size)
                 if largest < 1e-7:
                     break
             start += count
@@ -125,7 +126,7 @@ cdef class FullLikelihood(Likelihood):
         memset(self.inverses, 0, width)
         memset(self.ratios, 0, width)
         memset(self.borders, 0, SPAN * self.size * sizeof(double))
-        self.baseline_decrement = 0
+        self.baseline_decrement, self.baseline_definite = 0, True
         while start < n:
             count = min(n - start, <Py_ssize_t>BLOCK)
             loglik += self.add_block(start, count)
@@ -153,6 +154,13 @@ cdef class FullLikelihood(Likelihood):
             self.upper[i] = self.intercepts[self.above[start + i]] + self.eta[i]
         self.terms[<int>CURVE_LOWER], self.terms[<int>CURVE_UPPER] = curve_lower, curve_upper
         self.interval(self.lower, self.upper, self.terms, count)
+
+        if self.use_outer_products:
+            for i in range(count):
+                to_lower, to_upper = self.terms[<int>SLOPE_LOWER][i], self.terms[<int>SLOPE_UPPER][i]
+                curve_lower[i] = to_lower * (to_lower + to_upper)
+                curve_upper[i] = to_upper * (to_lower + to_upper)
+                self.terms[<int>COUPLING][i] = -to_lower * to_upper
 
         # An infinite end has no derivatives, so a censored row adds zeros to the next intercept.
         for i in range(count):
@@ -193,6 +201,7 @@ cdef class FullLikelihood(Likelihood):
             k = start + i
             row_sum = self.inverses[k]
             inverse = 1 / (row_sum + self.ratios[k]) if k else 0
+            self.baseline_definite &= 0 <= inverse < INFINITY
             ratio = self.ratios[k] * inverse
             self.inverses[k], self.ratios[k] = inverse, ratio
             self.inverses[k + 1] += ratio * row_sum

@@ -14,6 +14,7 @@ cdef class Likelihood:
     cdef double *gradient
     cdef double *information
     cdef double baseline_decrement
+    cdef bint baseline_definite, use_outer_products
 
     cdef double *allocate(self, Py_ssize_t count) except NULL
     cdef const double **rows_from(self, Py_ssize_t start) noexcept nogil

@@ -24,6 +24,7 @@ cdef class Likelihood:
     def __init__(self, Sample sample):
         cdef Py_ssize_t p = sample.features
         self.sample, self.kernels, self.arrays = sample, (<Variant>ACTIVE).columns, []
+        self.baseline_definite = True
         self.columns = <const double **>self.allocate(2 * p)
         self.block = self.columns + p
         self.coef = self.allocate(p * (p + 3))
@@ -63,7 +64,9 @@ cdef class Likelihood:
     cdef double evaluate(self) noexcept nogil:
         """Return the log-likelihood, and add its derivatives to `gradient` and `information`.
 
-        A subclass with baseline parameters also sets their share of the Newton decrement.
+        A subclass with baseline parameters also sets their share of the Newton decrement, and
+        whether their information is positive definite. If `use_outer_products` is set, it may
+        replace the information with the sum of the rows' squared gradients, which always is.
         """
         return NAN
 

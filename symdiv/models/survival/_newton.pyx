@@ -171,17 +171,23 @@ cdef class Newton:
         return False
 
     cdef bint factor_information(self) noexcept nogil:
-        """Factor the information, with a ridge if need be, and return whether it needed none."""
+        """Factor the information, or a positive definite stand-in, and return whether it was itself."""
+        cdef double ridge = 1e-6
+        if self.model.baseline_definite and self.factor_with(0):
+            return True
+        self.model.use_outer_products = True
+        self.evaluate()
+        self.model.use_outer_products = False
+        while not self.factor_with(ridge) and ridge < 1e10:
+            ridge *= 10
+        return False
+
+    cdef bint factor_with(self, double ridge) noexcept nogil:
         cdef Py_ssize_t p = self.model.size
-        cdef double ridge = 0
-        while ridge < 1e10:
-            memcpy(self.factor, self.model.information, p * p * sizeof(double))
-            for j in range(p):
-                self.factor[j * p + j] += ridge * self.spreads[j] * self.spreads[j]
-            if self.cholesky():
-                break
-            ridge = max(10 * ridge, 1e-6)
-        return ridge == 0
+        memcpy(self.factor, self.model.information, p * p * sizeof(double))
+        for j in range(p):
+            self.factor[j * p + j] += ridge * self.spreads[j] * self.spreads[j]
+        return self.cholesky()
 
     cdef bint is_flat(self) noexcept nogil:
         for j in range(self.model.size):

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from symdiv.divergence import Link
+from symdiv.kernels import ACTIVE
 from symdiv.models.columns import MAX_FEATURES
 from symdiv.models.errors import check_choice
 from symdiv.models.survival._cox import CoxLikelihood
@@ -16,8 +17,6 @@ from symdiv.models.survival._sample import Sample
 from symdiv.models.survival.outcome import Outcome
 
 METHODS = {"mle": "maximum likelihood", "partial": "partial likelihood"}
-# The location links whose density is strictly log-concave, so that an optimum is unique.
-_FULL = ("po", "ph", "reversed-ph", "probit")
 _PARTIAL = {"po": OddsLikelihood, "ph": CoxLikelihood}
 
 
@@ -29,12 +28,13 @@ class Estimator:
     method: str
 
     def __post_init__(self) -> None:
-        method = check_choice("method", self.method, tuple(METHODS))
-        links = _PARTIAL if method == "partial" else _FULL
-        if self.link.name not in links:
+        if check_choice("method", self.method, tuple(METHODS)) == "partial":
+            check_choice("link for the partial likelihood", self.link.name, tuple(_PARTIAL))
+        elif not self.link.kernels.has_likelihood:
+            names = ", ".join(name for name, link in ACTIVE.links.items() if link.has_likelihood)
             raise ValueError(
-                f"{METHODS[method]} cannot fit the {self.link.name} link; "
-                f"choose from {', '.join(links)}"
+                f"the {self.link.name} link cannot be fitted; choose from {names}, or compile a "
+                "location link of one parameter whose distribution function has a closed form"
             )
 
     @property

@@ -30,7 +30,7 @@ def fit_survival(
     data : DataFrame or mapping
         Rows with a missing value in any column that the formula uses are dropped and counted.
     link : str or Link
-        "po", "ph", "reversed-ph" or "probit".
+        "po", "ph", "reversed-ph", "probit", "laplace", or a compiled link of your own.
     method : {"mle", "partial"}
         Maximum likelihood with an intercept for each event time, or the partial likelihood (Cox's
         for "ph", the modified one for "po").

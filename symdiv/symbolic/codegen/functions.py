@@ -1,13 +1,25 @@
 """Print the C functions whose signatures kernel.h gives."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from symdiv.symbolic.codegen.statements import Definitions, Scope, indent, literal
 from symdiv.symbolic.stabilise.interval import LOWER, UPPER
-from symdiv.symbolic.stabilise.program import THETA, KLProgram, Node, OrderRange, Piece, walk
+from symdiv.symbolic.stabilise.program import THETA, KLProgram, Node, OrderRange, Piece, node, walk
 
 _DIVERGENCE = "KERNEL void @(const double **in, double order, double *out, size_t n) {"
 _INTERVAL = "KERNEL void @(const double *lower, const double *upper, double **out, size_t n) {"
+
+
+def print_includes(folder: str = "") -> str:
+    """Include the headers that kernels need."""
+    headers = ("double_double.h", "elementary.h", "kernel.h")
+    return "\n".join(f'#include "{folder}{header}"' for header in headers)
+
+
+def print_exports(definitions: Definitions, exports: Mapping[str, str]) -> str:
+    """Print a library that exports a pointer ``export_<key>`` to each named kernel."""
+    pointers = [f"void *const export_{key} = (void *){name};" for key, name in exports.items()]
+    return "\n".join([print_includes(), "", str(definitions), "", *pointers, ""])
 
 
 def _loop(step: str, body: Scope) -> list[str]:
@@ -79,6 +91,14 @@ def print_renyi(definitions: Definitions, name: str, kl: str, ranges: Sequence[O
         test = f"order {'==' if span.low == span.high else '<='} {literal(span.high)}"
         body.append(f"else if ({test}) {kernel}(in, order, out, n);")
     return _function(definitions, name, _DIVERGENCE, body)
+
+
+def print_map(definitions: Definitions, name: str, value: Node, inputs: int) -> str:
+    """Define a kernel that evaluates one node of several inputs, and return its name."""
+    loop = Scope(definitions, {node("input", data=k): f"a{k}" for k in range(inputs)})
+    loop.lines += [f"const vd a{k} = v_load(in[{k}] + i, n - i, 1);" for k in range(inputs)]
+    loop.lines.append(f"v_store(out + i, n - i, {loop.evaluate(value)});")
+    return _function(definitions, name, _DIVERGENCE, _loop("LANES", loop))
 
 
 def print_interval(definitions: Definitions, name: str, terms: Sequence[Node]) -> str:

@@ -8,7 +8,7 @@ from sympy import Expr, Symbol
 
 from symdiv.symbolic import LocationLink
 from symdiv.symbolic.catalog import LINKS, Entry
-from symdiv.symbolic.codegen.functions import print_interval, print_kl, print_renyi
+from symdiv.symbolic.codegen.functions import print_includes, print_interval, print_kl, print_renyi
 from symdiv.symbolic.codegen.odds_weight import print_odds_weight
 from symdiv.symbolic.codegen.primitives import print_primitives
 from symdiv.symbolic.codegen.statements import Definitions
@@ -68,8 +68,7 @@ def print_link(definitions: Definitions, entry: Entry) -> str:
 def _print_links(entries: Sequence[Entry]) -> str:
     definitions = Definitions()
     rows = "".join(f"    {print_link(definitions, entry)},\n" for entry in entries)
-    headers = ("double_double.h", "elementary.h", "kernel.h")
-    includes = "\n".join(f'#include "../{header}"' for header in headers)
+    includes = print_includes("../")
     return f"{includes}\n\n{definitions}\n\nstatic const link_kernels links[] = {{\n{rows}}};"
 
 

@@ -1,14 +1,12 @@
 """Print the nodes of a program as C statements on vectors."""
 
-import math
 import textwrap
 from collections.abc import Iterable, Mapping
 from functools import reduce
 
 from sympy import Expr
 
-from symdiv.symbolic.stabilise.halves import t
-from symdiv.symbolic.stabilise.lowering import q
+from symdiv.symbolic.stabilise.lowering import LIBM, q
 from symdiv.symbolic.stabilise.program import ORDER, Node, walk
 
 _TEMPLATES = {
@@ -18,14 +16,14 @@ _TEMPLATES = {
     "neg": "-{}",
     "and": "{} & {}",
     "pow": "v_each2(pow, {}, {})",
-    **{name: f"v_each({name}, {{}})" for name in ("atan", "erf", "erfc")},
+    **{name: f"v_each({name}, {{}})" for name in LIBM},
 }
 _MASKS = {"lt", "le", "eq", "and"}
 
 
 def literal(value: float) -> str:
     """Print a double exactly."""
-    return repr(value) if math.isfinite(value) else f"{'-' * (value < 0)}INFINITY"
+    return repr(value).replace("inf", "INFINITY").replace("nan", "NAN")
 
 
 def indent(lines: Iterable[str]) -> list[str]:
@@ -89,7 +87,7 @@ class Scope:
         elif step.op == "offset":
             return f"v_fma({args[1]} - ROUNDER, v_set({literal(-step.data)}), {args[0]})"
         elif step.op == "extended":
-            body = f"static double @(double t, double q) {{\n    return {_dd(step.data)}.high;\n}}"
+            body = f"static double @(double x, double q) {{\n    return {_dd(step.data)}.high;\n}}"
             return f"v_each2({self.definitions.name('extended_', body)}, {', '.join(args)})"
         elif step.op in _TEMPLATES:
             return _TEMPLATES[step.op].format(*args)
@@ -101,9 +99,9 @@ class Scope:
 
 
 def _dd(expr: Expr) -> str:
-    """Print a polynomial in t, the order and exponentials with double_double.h."""
-    if expr in (t, q):
-        return f"dd_set({expr})"
+    """Print a polynomial in a variable, the order and exponentials with double_double.h."""
+    if expr.is_Symbol:
+        return "dd_set(q)" if expr == q else "dd_set(x)"
     if expr.is_Rational:
         return f"dd_ratio({expr.p}, {expr.q})"
     factors = [expr.base] * int(expr.exp) if expr.is_Pow else expr.args

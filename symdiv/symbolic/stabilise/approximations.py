@@ -10,7 +10,7 @@ from mpmath import mpf
 from symdiv.symbolic.stabilise.chebyshev import fit_polynomial
 from symdiv.symbolic.stabilise.cover import BREAKS, Form
 from symdiv.symbolic.stabilise.halves import Half, is_zero, t
-from symdiv.symbolic.stabilise.program import THETA, Node, node, polynomial
+from symdiv.symbolic.stabilise.program import THETA, Node, NotStabilisedError, node, polynomial
 from symdiv.symbolic.stabilise.rounding import UNIT
 
 _TOLERANCE = UNIT / 2
@@ -24,6 +24,8 @@ def _factor(half: Half) -> tuple[Node, Callable[[mpf], mpf]]:
     with mpmath.workdps(200):
         tiny = mpf(2) ** -64
         degree = int(mpmath.nint(mpmath.log(abs(exact(2 * tiny) / exact(tiny)), 2)))
+    if degree < 1:
+        raise NotStabilisedError("the function does not vanish at zero")
     return half.lowering()(t**degree), lambda x: exact(x) / x**degree
 
 

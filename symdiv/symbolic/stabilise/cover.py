@@ -10,6 +10,7 @@ from operator import and_
 import numpy as np
 from numpy.typing import NDArray
 
+from symdiv.symbolic.stabilise.interpreter import Array, evaluate
 from symdiv.symbolic.stabilise.limits import reach_infinity
 from symdiv.symbolic.stabilise.program import (
     MAGNITUDE,
@@ -22,7 +23,7 @@ from symdiv.symbolic.stabilise.program import (
     node,
     walk,
 )
-from symdiv.symbolic.stabilise.rounding import Analysis, Array
+from symdiv.symbolic.stabilise.rounding import Analysis
 
 #: Where one form may hand over to the next, as values of scale |θ|.
 BREAKS = (0, 0.125, 0.25, 0.5, 0.75, 1, 1.25, 1.5, 1.75, 2, 3, 4, 7.25, 32, 512, 1e100, math.inf)
@@ -147,7 +148,7 @@ def _accuracy(forms: Sequence[Form], domain: Domain, sign: int) -> NDArray[np.bo
     """Return whether each form is accurate at each sample of scale |θ|, for all sampled orders."""
     orders = np.array(domain.orders)
     scaled = _SAMPLES[:, None]
-    size = scaled / Analysis({ORDER: orders})(domain.scale).value * np.ones_like(orders)
+    size = scaled / evaluate(domain.scale, {ORDER: orders}) * np.ones_like(orders)
     size[-1] = _SAMPLES[-1]
     theta = sign * np.stack([size, size * (1 - _NUDGE)])
     analysis = Analysis({THETA: theta, ORDER: orders})

@@ -16,6 +16,7 @@ from symdiv.symbolic.stabilise.program import (
     INFINITY,
     MAGNITUDE,
     ORDER,
+    THETA,
     Node,
     NotStabilisedError,
     Piece,
@@ -47,7 +48,8 @@ class Edge:
         first, second = above.exponents[0], min(below.exponents, key=lambda e: e.subs({q: 2, t: 1}))
         top, bottom = above.divided_by_exp(first), below.divided_by_exp(second)
         offset = min(bottom.forms(), key=lambda form: form.count(exp))
-        ratio = lower(top.plain()) / node("extended", MAGNITUDE, ORDER, data=offset)
+        signed = offset.xreplace({t: self.sign * t})  # as a function of θ itself
+        ratio = lower(top.plain()) / node("extended", THETA, ORDER, data=signed)
         value = lower(sympy.factor((first - second) / (q - 1))) + node("log", ratio) / lower(q - 1)
 
         outer = lower(self.position) * (1 + _MARGIN)

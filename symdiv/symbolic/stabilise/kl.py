@@ -17,13 +17,13 @@ from symdiv.symbolic.stabilise.rounding import UNIT
 TOLERANCE = 7 * UNIT
 
 
-def stabilise_kl(expr: Expr, theta: Symbol, tolerance: float = TOLERANCE) -> KLProgram:
+def stabilise_kl(expr: Expr, theta: Symbol) -> KLProgram:
     """Return pieces that evaluate `expr`, which vanishes at θ = 0, for every real θ."""
     halves = split(expr, theta)
     signs = tuple(sign for half in halves for sign in half.signs)
     forms = [form for half in halves for form in (*_closed_forms(half), *polynomials(half))]
     tables = [form for half in halves for form in tabulated(half)]
-    domain = Domain(signs, tolerance, overflow_test(halves, lambda kl: kl))
+    domain = Domain(signs, TOLERANCE, overflow_test(halves, lambda kl: kl))
     return KLProgram(tuple(cover(forms, domain)), tuple(cover(forms + tables, domain)))
 
 

@@ -10,6 +10,7 @@ import sympy
 from sympy import Expr
 
 from symdiv.symbolic.stabilise.halves import Half, t
+from symdiv.symbolic.stabilise.interpreter import evaluate
 from symdiv.symbolic.stabilise.lowering import q
 from symdiv.symbolic.stabilise.program import (
     INFINITY,
@@ -21,7 +22,6 @@ from symdiv.symbolic.stabilise.program import (
     node,
     substitute,
 )
-from symdiv.symbolic.stabilise.rounding import Analysis
 
 
 def overflow_test(
@@ -44,8 +44,8 @@ def reach_infinity(value: Node, signs: Sequence[int], even: bool, order: float) 
     """Give an infinite θ of these signs its limit, if `value` meets inf - inf or 0 inf there."""
     patched = value
     for sign in signs:
-        probe = Analysis({THETA: sign * np.array([1e150, 1e300, np.inf]), ORDER: np.array(order)})
-        far, farther, limit = probe(value).value * np.ones(3)
+        probe = {THETA: sign * np.array([1e150, 1e300, np.inf]), ORDER: order}
+        far, farther, limit = evaluate(value, probe) * np.ones(3)
         if math.isnan(limit):
             # This far out, an elementary function has either settled or grows for ever.
             settled = math.isfinite(far) and math.isclose(far, farther, rel_tol=1e-15)

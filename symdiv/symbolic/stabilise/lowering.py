@@ -1,11 +1,13 @@
 """Fix the order of operations in a SymPy expression."""
 
+import math
 from collections.abc import Mapping
 from functools import reduce
-from operator import add, mul
+from operator import add, and_, mul
 
 import sympy
 from sympy import Expr, Symbol
+from sympy.functions.elementary.hyperbolic import HyperbolicFunction
 
 from symdiv.symbolic.stabilise.program import (
     ONE,
@@ -19,7 +21,11 @@ from symdiv.symbolic.stabilise.program import (
 #: The Rényi order, in every expression that is stabilised.
 q = Symbol("q", positive=True)
 
-_FUNCTIONS = {"exp", "expm1", "exprel", "log", "log1p", "erfcx", "Abs", "atan", "erf", "erfc"}
+#: Functions that kernels take from the C library, one lane at a time.
+LIBM = ("atan", "cos", "erf", "erfc", "sin", "sqrt", "tan")
+
+_FUNCTIONS = {"exp", "expm1", "exprel", "log", "log1p", "erfcx", "Abs", *LIBM}
+_COMPARISONS = {"<": "lt", "<=": "le", "==": "eq"}
 
 
 class Lowering:
@@ -36,12 +42,25 @@ class Lowering:
         return self._nodes[expr]
 
     def _lower(self, expr: Expr) -> Node:
-        if expr.is_number and expr.is_extended_real:
+        if expr.is_Relational and expr.rel_op != "!=":
+            test = expr.reversed if ">" in expr.rel_op else expr
+            return node(_COMPARISONS[test.rel_op], self(test.lhs), self(test.rhs))
+        if isinstance(expr, sympy.And):
+            return reduce(and_, map(self, sympy.ordered(expr.args)))
+        if expr.is_Piecewise:
+            (value, test), *rest = expr.args
+            otherwise = self(sympy.Piecewise(*rest)) if rest else math.nan
+            return node("select", self(test), self(value), otherwise)
+        if isinstance(expr, HyperbolicFunction):
+            return self(expr.rewrite(sympy.exp))
+        if isinstance(expr, Expr) and expr.is_number and expr.is_extended_real:
             return constant(float(expr.evalf(30)))
         if expr.is_Add:
             return self._sum(expr)
         if expr.is_Mul or (expr.is_Pow and expr.exp.is_Integer):
             return self._product(expr)
+        if expr.is_Pow and expr.exp == sympy.S.Half:
+            return node("sqrt", self(expr.base))
         if expr.is_Pow:
             return node("pow", self(expr.base), self(expr.exp))
         if (name := type(expr).__name__) in _FUNCTIONS:

@@ -25,6 +25,9 @@ class Node:
     data: Any
     uniform: bool  #: whether it depends on the order alone, and so is the same for a whole array
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _intern, (self.op, self.args, self.data)
+
     def __add__(self, other: Node | float) -> Node:
         other = constant(other)
         if ZERO in (self, other):

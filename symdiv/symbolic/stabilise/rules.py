@@ -1,5 +1,7 @@
 """Rewrites of a function of t > 0 that keep its value and improve its rounding."""
 
+from collections.abc import Iterator
+
 import sympy
 from sympy import Add, Expr, Mul, exp, log
 from sympy.codegen.cfunctions import log1p
@@ -24,21 +26,23 @@ def scale_tails(expr: Expr) -> Expr:
     return expr.replace(sympy.erfc, lambda x: erfcx(x) * exp(-(x**2)))
 
 
-def pull_dominant(expr: Expr, point: Expr = LARGE) -> Expr:
-    """Write `expr` as a product, each sum as its largest term at `point` times (1 + the rest)."""
-
-    def pull(total: Expr) -> Expr:
-        top = max(sympy.ordered(total.args), key=lambda term: abs(value_at(term, point)))
-        rest = Add(*(merge_exponentials(term / top) for term in total.args if term != top))
-        if isinstance(-rest, exp) and abs(value_at(power := (-rest).exp, point)) < 1:
-            return -top * power * exprel(power)  # the two terms tend to the same limit
-        return Mul(top, 1 + rest, evaluate=False)
-
-    factors = []
+def _pulled_factors(expr: Expr, point: Expr) -> Iterator[tuple[Expr, Expr]]:
+    """Yield bases and powers, splitting each sum into its largest term and (1 + the rest)."""
     for factor in Mul.make_args(sympy.factor(expr)):
         base, power = factor.args if factor.is_Pow else (factor, 1)
-        factors += [part**power for part in Mul.make_args(pull(base) if base.is_Add else base)]
-    return merge_exponentials(Mul(*factors))
+        parts = [base]
+        if base.is_Add:
+            top = max(sympy.ordered(base.args), key=lambda term: abs(value_at(term, point)))
+            rest = Add(*(merge_exponentials(term / top) for term in base.args if term != top))
+            parts = [*Mul.make_args(top), 1 + rest]
+            if isinstance(-rest, exp) and abs(value_at(small := (-rest).exp, point)) < 1:
+                parts[-1:] = *Mul.make_args(-small), exprel(small)  # both terms have one limit
+        yield from ((part, power) for part in parts)
+
+
+def pull_dominant(expr: Expr) -> Expr:
+    """Write `expr` as a product in which no sum grows with t."""
+    return merge_exponentials(Mul(*(base**power for base, power in _pulled_factors(expr, LARGE))))
 
 
 def merge_exponentials(product: Expr) -> Expr:
@@ -50,9 +54,10 @@ def merge_exponentials(product: Expr) -> Expr:
 def log_of(expr: Expr, point: Expr = LARGE) -> Expr:
     """Return log|`expr`| in log space: a sum of exponents, log1p terms and slowly varying logs."""
     terms = []
-    for factor in Mul.make_args(pull_dominant(expr, point)):
-        base, power = factor.args if factor.is_Pow else (factor, 1)
-        if isinstance(base, exp):
+    for base, power in _pulled_factors(expr, point):
+        if base.is_Pow and value_at(base.base, point) > 0:
+            terms.append(power * base.exp * log(base.base))
+        elif isinstance(base, exp):
             terms.append(power * base.exp)
         elif base.is_Add and not base.is_number:
             terms.append(power * log1p(base - 1))
@@ -63,7 +68,8 @@ def log_of(expr: Expr, point: Expr = LARGE) -> Expr:
 
 def log_space(expr: Expr, point: Expr) -> Expr:
     """Apply `log_of` to every logarithm in `expr`."""
-    return expr.replace(log, lambda argument: log_of(argument, point))
+    logs = expr.replace(log, lambda argument: log_of(argument, point))
+    return logs.replace(lambda e: isinstance(e, log) and e.is_number, sympy.expand_log)
 
 
 def partial_fractions(expr: Expr, sign: int) -> Expr:

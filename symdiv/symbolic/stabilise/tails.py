@@ -25,8 +25,10 @@ class UpperTail:
 
     def __init__(self, density: Expr, x: Symbol) -> None:
         right, left = density.subs(x, t), density.subs(x, -t)
-        self._right = _terms(right, _mass_beyond(right), 1)
-        self._left = _terms(left, sympy.expand(1 - _mass_beyond(left)), -1)
+        above, below = _mass_beyond(right), _mass_beyond(left)
+        if abs(rules.value_at(above + below, sympy.S(10) ** -20) - 1) > 1e-12:
+            raise NotStabilisedError(f"SymPy's tails of {density} do not add up to 1")
+        self._right, self._left = _terms(right, above, 1), _terms(left, sympy.expand(1 - below), -1)
 
     def at(self, y: Node) -> Tail:
         """Return the tail's terms at `y`."""
@@ -40,9 +42,11 @@ def _mass_beyond(density: Expr) -> Expr:
     antiderivative = sympy.integrate(sympy.expand_power_exp(density), t)
     mass = sympy.limit(antiderivative, t, sympy.oo) - antiderivative
     function = sympy.lambdify(t, density, "mpmath")
-    for start in (0.25, 1, 3):
-        expected = mpmath.quad(function, mpmath.linspace(start, start + 48, 9))
-        if not mpmath.almosteq(mass.evalf(subs={t: start}), expected, 1e-11, 1e-15):
+    for start in (0, 1, 3):
+        expected = mpmath.quad(function, mpmath.linspace(start, start + 48, 25))
+        if not mpmath.almosteq(
+            (mass.subs(t, start) - mass.subs(t, start + 48)).evalf(), expected, 1e-11, 1e-15
+        ):
             raise NotStabilisedError(f"SymPy's integral of {density} disagrees with quadrature")
     return sympy.expand(rules.scale_tails(mass))
 
