@@ -104,6 +104,14 @@ def test_unequal_supports():
     assert [boxes.subs(theta, shift) for shift in (0, -HALF, 1, 3)] == [0, 2 * log(2), oo, oo]
 
 
+def test_gaussian_pieces():
+    split = sp.Piecewise((exp(-(x**2)), x < 0), (exp(-4 * x**2), True)) * 4 / (3 * sqrt(pi))
+    link = LocationLink(split, x)
+    for shift in (-2, HALF):
+        expected = float(link.quadrature({theta: shift}, dps=15))
+        assert float(link.kl().subs(theta, shift)) == pytest.approx(expected, rel=1e-14)
+
+
 def test_a_branch_on_a_parameter():
     G = sp.Piecewise((u, sp.Eq(a, 0)), ((exp(a * u) - 1) / (exp(a) - 1), True))
     reverse = SurvivalLink(G, u, {a: sp.S.Reals}).kl(reverse=True)

@@ -41,6 +41,7 @@ CIRCULAR = Piecewise(
     ("definition", "argument"),
     [
         (survival(PO), "own inverse"),
+        (survival(2 * sp.atan(a * sp.tan(pi * u / 2)) / pi), "own inverse"),
         (survival((1 - (1 - u) ** a) ** (1 / a)), "own inverse"),
         (survival(polygon([Rational(1, 3), Rational(2, 3)], [2, HALF])), "own inverse"),
         (survival(polygon(*zip(*STEPS, strict=True))), "log-likelihood ratio"),

@@ -8,6 +8,7 @@ from contextlib import suppress
 
 import sympy as sp
 
+from symdiv.symbolic.integration.derivative import EPSILON
 from symdiv.symbolic.integration.products import (
     ZERO,
     NoRuleError,
@@ -71,13 +72,20 @@ def _exponential(product: Product, x: sp.Symbol, space: Region) -> Value:
 
 
 def _gaussian(product: Product, x: sp.Symbol, space: Region) -> Value:
-    """Integrate exp(c + b x - a x²) over the real line."""
-    _require(all(end.is_infinite for end in space.ends(x)) and not product.powers)
+    """Integrate exp(c + b x - a x²) over the real line or, if a is positive, any interval."""
+    _require(not product.powers)
     c, b, minus_a = _coefficients(product.exponent, x, 2)
-    a = factor(-minus_a)
+    a, share = factor(-minus_a), sp.S.One
     _require(a != 0)
+    if not all(end.is_infinite for end in space.ends(x)):
+        _require(space.positive(a.subs(EPSILON, 0)))
+        lower, upper = (
+            sp.sign(end) if end.is_infinite else sp.erf(sp.sqrt(a) * (end - b / (2 * a)))
+            for end in space.ends(x)
+        )
+        share = (upper - lower) / 2
     logarithm = product.scale + c + b**2 / (4 * a) + (sp.log(sp.pi) - space.log(a)) / 2
-    return Value(exponential(logarithm), (a,), ("the Gaussian integral",))
+    return Value(exponential(logarithm) * share, (a,), ("the Gaussian integral",))
 
 
 def _gamma(product: Product, x: sp.Symbol, space: Region) -> Value:

@@ -147,6 +147,14 @@ def end_value(new: sp.Expr, x: sp.Symbol, end: sp.Expr, side: int, space: Region
     return value
 
 
+def _angle(tangent: sp.Expr) -> sp.Expr | None:
+    """Return an angle with this tangent, if it is a tangent, a cotangent or a reciprocal of one."""
+    base, power = tangent.as_base_exp()
+    if not isinstance(base, sp.tan | sp.cot) or power not in (1, -1):
+        return None
+    return base.args[0] if isinstance(base, sp.tan) == (power == 1) else sp.pi / 2 - base.args[0]
+
+
 def normalise(expression: sp.Expr, space: Region) -> sp.Expr:
     """Undo nested powers, logarithms and exponentials wherever the signs on `space` allow."""
 
@@ -155,10 +163,9 @@ def normalise(expression: sp.Expr, space: Region) -> sp.Expr:
             return exponential(e.exp) if e.exp.has(sp.log) else e
         if isinstance(e, sp.log):
             return space.log(factor(e.args[0]))
-        if isinstance(e, sp.atan) and isinstance(inner := factor(e.args[0]), sp.tan | sp.cot):
-            angle = inner.args[0] if isinstance(inner, sp.tan) else sp.pi / 2 - inner.args[0]
-            if space.positive(sp.pi / 2 - angle) and space.positive(sp.pi / 2 + angle):
-                return angle
+        if isinstance(e, sp.atan) and (angle := _angle(factor(e.args[0]))) is not None:
+            inside = space.positive(sp.pi / 2 - angle) and space.positive(sp.pi / 2 + angle)
+            return angle if inside else e
         if isinstance(e, sp.erfinv):
             sign = -1 if (inner := sp.expand(e.args[0])).could_extract_minus_sign() else 1
             inner *= sign
