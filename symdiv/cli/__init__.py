@@ -6,10 +6,10 @@ import sys
 from collections.abc import Sequence
 
 from symdiv import __version__
-from symdiv.cli import demo, fit, rank, verify
+from symdiv.cli import demo, derive, fit, rank, verify
 
 # Each command imports what it needs only when it runs, so that --help is instant.
-_COMMANDS = (demo, fit, rank, verify)
+_COMMANDS = (demo, fit, rank, derive, verify)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -52,7 +52,23 @@ def test_optimum_and_curvature_of_the_definition(link, method, censor_last):
     gradient, hessian = likelihoods.derivatives(loglik, fit.coef.to_numpy())
     assert_allclose(fit.loglik, loglik(fit.coef), rtol=1e-11)
     assert_allclose(gradient * fit.se, 0, atol=1e-6)
-    assert_allclose(np.linalg.inv(fit.cov), -hessian, rtol=1e-5, atol=1e-3)
+    if (link, method) != ("po", "partial"):
+        assert_allclose(np.linalg.inv(fit.cov), -hessian, rtol=1e-5, atol=1e-3)
+        return
+    # Its covariance is a sandwich, with the inverse Hessian as its bread.
+    bread = np.linalg.inv(-hessian)
+    filling = likelihoods.baseline_variance(fit.coef.to_numpy(), X, time, event)
+    assert_allclose(fit.cov, bread + bread @ filling @ bread, rtol=1e-5)
+
+
+def test_partial_odds_intervals_cover_under_a_strong_effect():
+    rng, scores = np.random.default_rng(6), []
+    for _ in range(2000):
+        x = rng.normal(size=200)
+        time = np.exp(rng.logistic(size=200) - 3 * x)
+        fit = sd.fit_survival_arrays(x, time, np.ones(200), "po", "partial")
+        scores.append((fit.coef.iloc[0] - 3) / fit.se.iloc[0])
+    assert np.std(scores) == pytest.approx(1, abs=0.035)
 
 
 @pytest.mark.parametrize("link", likelihoods.LAWS)

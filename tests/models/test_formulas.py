@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import polars
 import pytest
 from likelihoods import assert_same_fit
 
@@ -41,6 +42,9 @@ def test_spellings_of_one_model(formula, pbc):
         lambda data: data.convert_dtypes(),
         lambda data: data.astype(object),
         lambda data: data.to_dict("list"),
+        lambda data: polars.DataFrame(
+            data[["time", "status", "sex", "chol", "id"]].to_dict("list")
+        ),
         lambda data: data.set_axis([0] * len(data)),
         lambda data: data.astype({"sex": pd.CategoricalDtype(["unused", "f", "m"])}),
         lambda data: data.assign(time=pd.to_timedelta(data["time"], "D")),

@@ -37,6 +37,26 @@ def partial(beta, X, time, event, link):
     return loglik
 
 
+def baseline_variance(beta, X, time, event):
+    """Return the variance that the estimated baseline odds add to the partial score."""
+    risk, odds, slopes, steps = np.exp(X @ beta), 0, np.zeros(len(beta)), []
+    for t in np.unique(time[event]):
+        tied = event & (time == t)
+        for k in range(tied.sum()):
+            weight = risk / (1 + risk * odds)
+            shares = weight * ((time >= t) - k / tied.sum() * tied)
+            scores = (1 - odds * weight)[:, None] * X - weight[:, None] * slopes
+            shift = np.cov(scores.T, -weight, aweights=shares, bias=True)[-1, :-1]
+            total = shares.sum()
+            steps.append((total, shift, 1 + shares @ weight / total**2))
+            odds, slopes = odds + 1 / total, slopes - shares @ scores / total**2
+    later, variance = np.zeros(len(beta)), 0
+    for total, shift, growth in reversed(steps):
+        variance += np.outer(later, later) / total**2
+        later = shift + growth * later
+    return variance
+
+
 @np.errstate(all="ignore")  # the optimiser tries wild steps
 def full(beta, X, time, event, link):
     """Maximise over the intercepts with a general optimiser."""

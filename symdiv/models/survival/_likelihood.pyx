@@ -57,6 +57,10 @@ cdef class Likelihood:
             self.kernels.gram(self.block, curvatures + start, self.size, count, self.information)
             start += count
 
+    def covariance(self, inverse_information):
+        """Return the coefficients' covariance at the optimum that was just found."""
+        return inverse_information
+
     cdef void restart(self) noexcept nogil:
         """Go to the optimum of the model without features."""
         memset(self.coef, 0, self.size * sizeof(double))

@@ -65,6 +65,7 @@ cdef class Newton:
         memcpy(cnp.PyArray_DATA(coef), self.model.coef, p * sizeof(double))
         if status == Status.CONVERGED or status == Status.FLAT:
             self.solve(inverse, p)
+            covariance = self.model.covariance(covariance)
         else:
             covariance.fill(NAN)
         return Status(status), coef, covariance, self.loglik, self.iterations

@@ -9,6 +9,8 @@ Every weight changes at every step, but w is analytic in η within a distance π
 So each subject is spread over the Chebyshev nodes of its panel of η, and sums run over nodes.
 """
 
+import numpy as np
+
 from libc.math cimport INFINITY, M_PI, cos, exp, log, sin
 from libc.string cimport memset
 
@@ -57,6 +59,11 @@ cdef class OddsLikelihood(Likelihood):
     # For each feature:
     cdef double *odds_slopes  # dA/dβ
     cdef double *sums
+    # While the covariance is worked out: the variance of the error in A, its covariance with the
+    # score, and the score's variance that is due to it.
+    cdef double odds_variance
+    cdef double *odds_covariances
+    cdef double *score_variance
 
     def __init__(self, Sample sample):
         super().__init__(sample)
@@ -65,7 +72,17 @@ cdef class OddsLikelihood(Likelihood):
         self.steps = <Step *>self.allocate(sample.events * sizeof(Step) // sizeof(double))
         self.at_risk = self.allocate((p + 1) * PANELS * NODES)
         self.tied = self.allocate((p + 1) * PANELS * NODES)
-        self.odds_slopes, self.sums = self.allocate(p), self.allocate(2 * p)
+        self.odds_slopes, self.sums = self.allocate(p), self.allocate(3 * p)
+
+    def covariance(self, inverse_information):
+        """Add what the estimated baseline odds contribute, which the information leaves out."""
+        cdef double[:, ::1] variance = np.zeros((self.size + 1, self.size))
+        self.score_variance, self.odds_covariances = &variance[0, 0], &variance[self.size, 0]
+        self.odds_variance = 0
+        with nogil:
+            self.evaluate()
+        self.score_variance = NULL
+        return inverse_information + inverse_information @ variance.base[:self.size] @ inverse_information
 
     cdef double evaluate(self) noexcept nogil:
         cdef double adjoint = 0, loglik = self.place_subjects()
@@ -214,7 +231,7 @@ cdef class OddsLikelihood(Likelihood):
         cdef double inverse = 1 / step.total, odds = step.odds
         cdef double pull = inverse * (1 + step.adjoint * inverse)  # -d(likelihood)/dS
         cdef double bend = inverse * inverse * (1 + 2 * step.adjoint * inverse)
-        cdef double in_odds = 0
+        cdef double total_curve = 0, event_curve = 0  # second derivatives in A
         cdef double *total_slopes = self.sums
         cdef double *mixed = self.sums + p
         cdef double *slopes = self.odds_slopes
@@ -222,24 +239,29 @@ cdef class OddsLikelihood(Likelihood):
 
         for m in range(self.nodes):
             w = weight(self.decays[m], odds)
-            self.scratch[0][m], self.scratch[1][m] = w.e, -pull * w.ea
+            self.scratch[0][m], self.scratch[1][m] = w.e, w.ea
             self.exposures[m] += pull * w.ee
-            in_odds -= pull * self.at_risk[m] * w.aa
+            total_curve += self.at_risk[m] * w.aa
         for m in range(self.tied_start, self.tied_stop):
             w = log_weight(self.decays[m], odds)
             self.scratch[2][m], self.scratch[3][m] = w.e, w.ea
             self.tied_exposures[m] += kept * pull * weight(self.decays[m], odds).ee - share * w.ee
-            in_odds += self.tied[m] * w.aa
+            event_curve += self.tied[m] * w.aa
 
         memset(self.sums, 0, 2 * p * sizeof(double))
         self.project(self.at_risk, 0, 0, self.nodes, total_slopes)
         self.project(self.at_risk, 1, 0, self.nodes, mixed)
-        self.project(self.tied, 2, self.tied_start, self.tied_stop, self.gradient)
-        self.project(self.tied, 3, self.tied_start, self.tied_stop, mixed)
         for j in range(p):
             self.gradient[j] -= pull * total_slopes[j]
             total_slopes[j] += step.total_slope * slopes[j]
-            mixed[j] += in_odds / 2 * slopes[j]
+        if self.score_variance != NULL:
+            self.propagate_error(step, total_curve)
+        for j in range(p):
+            mixed[j] *= -pull
+        self.project(self.tied, 2, self.tied_start, self.tied_stop, self.gradient)
+        self.project(self.tied, 3, self.tied_start, self.tied_stop, mixed)
+        for j in range(p):
+            mixed[j] += (event_curve - pull * total_curve) / 2 * slopes[j]
             for k in range(j + 1):
                 self.information[j * p + k] -= (
                     bend * total_slopes[j] * total_slopes[k]
@@ -248,6 +270,31 @@ cdef class OddsLikelihood(Likelihood):
                 )
         for j in range(p):
             slopes[j] -= inverse * inverse * total_slopes[j]
+
+    cdef void propagate_error(self, const Step *step, double total_curve) noexcept nogil:
+        """Carry the error in A through a step, to first order.
+
+        Each step adds an error of variance 1/S² to A. An error shifts the step's expected score by
+        the covariance, over the risk set, of the slopes of log w in β and in A.
+        """
+        cdef Py_ssize_t j, k, p = self.size
+        cdef double inverse = 1 / step.total, decay = 1 - step.total_slope * inverse * inverse
+        cdef double *shifts = self.sums + 2 * p
+        cdef double *carried = self.odds_covariances
+
+        for j in range(p):
+            shifts[j] = inverse * (
+                (self.sums[p + j] + total_curve * self.odds_slopes[j]) / 2
+                - self.sums[j] * inverse * step.total_slope
+            )
+        for j in range(p):
+            for k in range(p):
+                self.score_variance[j * p + k] += (
+                    shifts[j] * (self.odds_variance * shifts[k] + carried[k]) + carried[j] * shifts[k]
+                )
+        for j in range(p):
+            carried[j] = decay * (carried[j] + self.odds_variance * shifts[j])
+        self.odds_variance = decay * decay * self.odds_variance + inverse * inverse
 
     cdef void project(
         self, const double *sums, int values, Py_ssize_t start, Py_ssize_t stop, double *out

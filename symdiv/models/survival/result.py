@@ -52,7 +52,7 @@ class SurvivalFit(Result):
 
     @property
     def se(self) -> pd.Series:
-        """Their standard errors, from the observed information."""
+        """Their standard errors."""
         return pd.Series(np.sqrt(np.diag(self._scaled_cov)) / self._scales, self.names, name="se")
 
     @property
