@@ -65,7 +65,7 @@ def read_table(path: str, formula: str, decimal: str | None = None) -> pd.DataFr
         return data
 
     decimal = decimal or _find_decimal(read(dtype=str, nrows=1000), used, header)
-    data = read(decimal=decimal, float_precision="round_trip")
+    data = read(decimal=decimal)
     for k in used:
         if data[k].dtype.kind == "O":
             data[k] = _tidy(data[k], decimal, header.names[k])

@@ -6,6 +6,7 @@ import sys
 import pandas as pd
 import pytest
 from likelihoods import PBC_FORMULA
+from numpy.testing import assert_allclose
 
 import symdiv as sd
 from symdiv.cli import main
@@ -32,15 +33,15 @@ def test_rank_formats_agree_with_the_library(path, pbc, capsys):
 
     assert main([*command, "--format", "csv"]) == 0
     output = capsys.readouterr()
-    table = pd.read_csv(io.StringIO(output.out), float_precision="round_trip")
-    assert table["information"].tolist() == expected["information"].tolist()
+    table = pd.read_csv(io.StringIO(output.out))
+    assert_allclose(table["information"], expected["information"], rtol=1e-13)
     assert "393 of 418 rows have status != 1" in output.err
     assert "393 rows used, 0 dropped" in output.err
 
     assert main([*command, "--format", "json", "--top", "2"]) == 0
     document = json.loads(capsys.readouterr().out)
     assert [tuple(row["terms"]) for row in document["table"]] == expected["terms"].tolist()[:2]
-    assert document["table"][0]["effect"] == expected["effect"][0]
+    assert document["table"][0]["effect"] == pytest.approx(expected["effect"][0], rel=1e-13)
 
     assert main(command) == 0
     assert len(capsys.readouterr().out.splitlines()) == 5 + len(expected)
@@ -83,7 +84,7 @@ def test_errors_are_one_message(arguments, message, path, capsys):
 def test_standard_input_from_another_folder(pbc, tmp_path):
     command = [sys.executable, "-m", "symdiv", "fit", "-", PBC_FORMULA, "--format", "json"]
     output = subprocess.check_output(command, input=pbc.to_csv().encode(), cwd=tmp_path)
-    assert json.loads(output)["loglik"] == sd.fit_survival(PBC_FORMULA, pbc).loglik
+    assert_allclose(json.loads(output)["loglik"], sd.fit_survival(PBC_FORMULA, pbc).loglik, 1e-14)
 
 
 def test_help_loads_no_scientific_library():
