@@ -68,6 +68,8 @@ INLINE vd v_log_edges(vd y, vd x) {
 
 /* table[k mod 16], where index is k + ROUNDER. Only this variant can do that in one instruction. */
 #define HAS_LOOKUP
+/* x less the nearest multiple of 2^-bits */
+#define v_offset(x, bits) _mm512_reduce_pd(x, (bits) << 4 | _MM_FROUND_NO_EXC)
 INLINE vd v_lookup(const double *table, vd index) {
     const vd low = _mm512_loadu_pd(table), high = _mm512_loadu_pd(table + 8);
     return _mm512_permutex2var_pd(low, (__m512i)index, high);

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,13 +13,21 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
 
 _LOWEST, _HIGHEST = ORDER_RANGE
-_SCALARS = (float, int, np.floating, np.integer)
+SCALARS = (float, int, np.floating, np.integer)
 
 
 def check_order(order: float) -> None:
     """Raise unless `order` is a valid Rényi order."""
     if not _LOWEST <= float(order) <= _HIGHEST:
         raise ValueError(f"order must be positive, from {_LOWEST} to {_HIGHEST}, not {order}")
+
+
+@lru_cache
+def scalar_order(order: float) -> NDArray[np.float64]:
+    """Check an order that is not NaN, and return it as an array, which a ufunc takes faster."""
+    if not np.isnan(order):
+        check_order(order)
+    return np.array(order, dtype=float)
 
 
 class Link:
@@ -93,9 +102,8 @@ class Link:
         >>> sd.link("ph").renyi([-1, 1], order=2)
         array([       inf, 0.51011987])
         """
-        usual = type(order) is float and _LOWEST <= order <= _HIGHEST
-        if not usual and isinstance(order, _SCALARS) and not np.isnan(order):
-            check_order(float(order))
+        if isinstance(order, SCALARS):
+            order = scalar_order(order)
         ufunc = self._kernels.renyi_reverse if reverse else self._kernels.renyi
         return ufunc(theta, order) if out is None else ufunc(theta, order, out=out)
 

@@ -3,6 +3,7 @@
 cimport numpy as cnp
 from cpython.mem cimport PyMem_Calloc
 from libc.math cimport NAN
+from libc.stdlib cimport free, malloc
 from libc.string cimport strcpy
 from numpy cimport npy_intp
 
@@ -18,7 +19,10 @@ cdef extern from "<pthread.h>" nogil:
     ctypedef struct pthread_t:
         pass
     int pthread_create(pthread_t *, void *, void *(*)(void *) noexcept nogil, void *)
-    int pthread_join(pthread_t, void **)
+    int pthread_detach(pthread_t)
+
+cdef extern from "<sched.h>" nogil:
+    int sched_yield()
 
 cdef extern from * nogil:
     npy_intp fetch_and_add "__sync_fetch_and_add"(npy_intp *, npy_intp)
@@ -50,7 +54,12 @@ ctypedef struct Job:
     const Signature *signature
     char **args
     const npy_intp *steps
-    npy_intp claimed, size
+    npy_intp size
+
+ctypedef struct Team:
+    Job job
+    npy_intp claimed, finished  # values
+    npy_intp members  # threads that may still read this
 
 
 def set_threads(int count):
@@ -131,29 +140,51 @@ cdef bint must_run_in_order(const Job *job) noexcept nogil:
     return first == last
 
 
-cdef void *run_portions(void *argument) noexcept nogil:
-    cdef Job *job = <Job *>argument
-    cdef npy_intp start = fetch_and_add(&job.claimed, PORTION)
-    while start < job.size:
-        run(job, start, min(start + PORTION, job.size))
-        start = fetch_and_add(&job.claimed, PORTION)
+cdef void run_portions(Team *team) noexcept nogil:
+    cdef npy_intp stop, size = team.job.size, start = fetch_and_add(&team.claimed, PORTION)
+    while start < size:
+        stop = min(start + PORTION, size)
+        run(&team.job, start, stop)
+        fetch_and_add(&team.finished, stop - start)
+        start = fetch_and_add(&team.claimed, PORTION)
+
+
+cdef void leave(Team *team) noexcept nogil:
+    if fetch_and_add(&team.members, -1) == 1:
+        free(team)
+
+
+cdef void *help_out(void *team) noexcept nogil:
+    run_portions(<Team *>team)
+    leave(<Team *>team)
     return NULL
 
 
-cdef void run_in_threads(Job *job, int count) noexcept nogil:
-    """Start threads for this call alone: a pool would not survive a fork."""
-    cdef pthread_t handles[MOST_THREADS]
-    cdef int started = 0
+cdef void run_in_threads(const Job *job, int count) noexcept nogil:
+    """Start threads for this call alone, since a pool would not survive a fork.
 
-    while started < count - 1 and pthread_create(&handles[started], NULL, run_portions, job) == 0:
-        started += 1
-    run_portions(job)
-    for k in range(started):
-        pthread_join(handles[k], NULL)
+    The call waits for the work and not for the threads, which may be slow to start or to end.
+    """
+    cdef Team *team = <Team *>malloc(sizeof(Team))
+    cdef pthread_t thread
+
+    if team == NULL:
+        run(job, 0, job.size)
+        return
+    team[0] = Team(job[0], 0, 0, count)
+    for _ in range(count - 1):
+        if pthread_create(&thread, NULL, help_out, team) == 0:
+            pthread_detach(thread)
+        else:
+            fetch_and_add(&team.members, -1)
+    run_portions(team)
+    while fetch_and_add(&team.finished, 0) < job.size:
+        sched_yield()
+    leave(team)
 
 
 cdef void loop(char **args, const npy_intp *sizes, const npy_intp *steps, void *data) noexcept nogil:
-    cdef Job job = Job(<Signature *>data, args, steps, 0, sizes[0])
+    cdef Job job = Job(<Signature *>data, args, steps, sizes[0])
     cdef int count = min(<npy_intp>threads, sizes[0] // SHARE)
     cdef int watched = FE_DIVBYZERO | FE_INVALID | FE_OVERFLOW | FE_UNDERFLOW
     cdef int before = fetestexcept(watched), raised

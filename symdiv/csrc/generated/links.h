@@ -78,7 +78,7 @@ KERNEL void po_kl(const double **in, double order, double *out, size_t n) {
         if (any_in_group(m6)) {
             vd x7[GROUP]; EACH x7[k] = v_fma(x5[k], v_set(2.0), v_set(ROUNDER));
             vd x8[GROUP]; EACH x8[k] = v_lookup(table_0, x7[k]);
-            vd x9[GROUP]; EACH x9[k] = v_fma(x7[k] - ROUNDER, v_set(-0.5), x5[k]);
+            vd x9[GROUP]; EACH x9[k] = v_offset(x5[k], 1);
             vd x10[GROUP]; EACH x10[k] = x9[k] * x9[k];
             vd x11[GROUP]; EACH x11[k] = v_lookup(table_1, x7[k]);
             vd x12[GROUP]; EACH x12[k] = v_fma(x8[k], x10[k], x11[k]);
@@ -957,7 +957,7 @@ KERNEL void ph_kl(const double **in, double order, double *out, size_t n) {
         if (any_in_group(m6)) {
             vd x7[GROUP]; EACH x7[k] = v_fma(theta[k], v_set(1.0), v_set(ROUNDER));
             vd x8[GROUP]; EACH x8[k] = v_lookup(table_37, x7[k]);
-            vd x9[GROUP]; EACH x9[k] = v_fma(x7[k] - ROUNDER, v_set(-1.0), theta[k]);
+            vd x9[GROUP]; EACH x9[k] = v_offset(theta[k], 0);
             vd x10[GROUP]; EACH x10[k] = x9[k] * x9[k];
             vd x11[GROUP]; EACH x11[k] = v_lookup(table_38, x7[k]);
             vd x12[GROUP]; EACH x12[k] = v_fma(x8[k], x10[k], x11[k]);
@@ -1708,7 +1708,7 @@ KERNEL void ph_kl_reverse(const double **in, double order, double *out, size_t n
         if (any_in_group(m5)) {
             vd x6[GROUP]; EACH x6[k] = v_fma(theta[k], v_set(1.0), v_set(ROUNDER));
             vd x7[GROUP]; EACH x7[k] = v_lookup(table_86, x6[k]);
-            vd x8[GROUP]; EACH x8[k] = v_fma(x6[k] - ROUNDER, v_set(-1.0), theta[k]);
+            vd x8[GROUP]; EACH x8[k] = v_offset(theta[k], 0);
             vd x9[GROUP]; EACH x9[k] = x8[k] * x8[k];
             vd x10[GROUP]; EACH x10[k] = v_lookup(table_87, x6[k]);
             vd x11[GROUP]; EACH x11[k] = v_fma(x7[k], x9[k], x10[k]);
@@ -2816,7 +2816,7 @@ KERNEL void laplace_kl(const double **in, double order, double *out, size_t n) {
         if (any_in_group(m4)) {
             vd x5[GROUP]; EACH x5[k] = v_fma(x3[k], v_set(2.0), v_set(ROUNDER));
             vd x6[GROUP]; EACH x6[k] = v_lookup(table_117, x5[k]);
-            vd x7[GROUP]; EACH x7[k] = v_fma(x5[k] - ROUNDER, v_set(-0.5), x3[k]);
+            vd x7[GROUP]; EACH x7[k] = v_offset(x3[k], 1);
             vd x8[GROUP]; EACH x8[k] = x7[k] * x7[k];
             vd x9[GROUP]; EACH x9[k] = v_lookup(table_118, x5[k]);
             vd x10[GROUP]; EACH x10[k] = v_fma(x6[k], x8[k], x9[k]);
@@ -3794,7 +3794,7 @@ KERNEL void change_point_kl(const double **in, double order, double *out, size_t
         if (any_in_group(m6)) {
             vd x7[GROUP]; EACH x7[k] = v_fma(x5[k], v_set(2.0), v_set(ROUNDER));
             vd x8[GROUP]; EACH x8[k] = v_lookup(table_172, x7[k]);
-            vd x9[GROUP]; EACH x9[k] = v_fma(x7[k] - ROUNDER, v_set(-0.5), x5[k]);
+            vd x9[GROUP]; EACH x9[k] = v_offset(x5[k], 1);
             vd x10[GROUP]; EACH x10[k] = x9[k] * x9[k];
             vd x11[GROUP]; EACH x11[k] = v_lookup(table_173, x7[k]);
             vd x12[GROUP]; EACH x12[k] = v_fma(x8[k], x10[k], x11[k]);

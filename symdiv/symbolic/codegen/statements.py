@@ -1,5 +1,6 @@
 """Print the nodes of a program as C statements on vectors."""
 
+import math
 import textwrap
 from collections.abc import Iterable, Mapping
 from functools import reduce
@@ -85,7 +86,7 @@ class Scope:
         elif step.op == "index":
             return f"v_fma({args[0]}, v_set({literal(1 / step.data)}), v_set(ROUNDER))"
         elif step.op == "offset":
-            return f"v_fma({args[1]} - ROUNDER, v_set({literal(-step.data)}), {args[0]})"
+            return f"v_offset({args[0]}, {round(-math.log2(step.data))})"
         elif step.op == "extended":
             body = f"static double @(double x, double q) {{\n    return {_dd(step.data)}.high;\n}}"
             return f"v_each2({self.definitions.name('extended_', body)}, {', '.join(args)})"

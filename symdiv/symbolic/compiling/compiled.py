@@ -10,6 +10,7 @@ import sympy
 from numpy.typing import NDArray
 
 from symdiv import divergence
+from symdiv.divergence.links import SCALARS, scalar_order
 from symdiv.kernels import LinkKernels, ufunc_at
 from symdiv.symbolic.compiling import build
 from symdiv.symbolic.compiling.charts import theta
@@ -62,8 +63,8 @@ class CompiledLink(divergence.Link):
         if order is None and values:
             values, order = values[:-1], values[-1]
         self._check_count(values)
-        if np.isscalar(order) and not np.isnan(order):
-            divergence.check_order(order)  # type: ignore[arg-type]
+        if isinstance(order, SCALARS):
+            order = scalar_order(order)
         function = self._kernels.renyi_reverse if reverse else self._kernels.renyi
         return function(*values, order) if out is None else function(*values, order, out=out)
 

@@ -59,5 +59,5 @@ def tabulated(half: Half) -> Iterator[Form]:
     coefficients = [
         node("lookup", index, data=column) for column in zip_longest(*rows, fillvalue=0.0)
     ]
-    value = polynomial(coefficients, node("offset", x, index, data=width)) * power
+    value = polynomial(coefficients, node("offset", x, data=width)) * power
     yield Form(value, half.signs, "a polynomial for each short interval", reach=_TABLE_REACH)

@@ -41,7 +41,7 @@ def apply(step: Node, *args: Array) -> Array:
         case "index":
             return np.rint(args[0] / step.data)
         case "offset":
-            return args[0] - step.data * args[1]
+            return args[0] - step.data * np.rint(args[0] / step.data)
         case "lookup":
             return np.take(step.data, np.nan_to_num(args[0] % len(step.data)).astype(int))
         case "extended":

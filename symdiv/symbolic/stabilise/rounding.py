@@ -57,7 +57,7 @@ def _error(step: Node, value: Array, *args: Rounded) -> Array | float:
     match step.op, args:
         case "constant", ():
             return 0 if (step.data * 2**20).is_integer() else _own(value)
-        case "neg" | "abs" | "offset", (x, *_):
+        case "neg" | "abs" | "offset", (x,):
             return x.error
         case "index", _:
             return 0
