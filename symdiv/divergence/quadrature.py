@@ -18,7 +18,7 @@ Array = NDArray[np.float64]
 
 _TOLERANCE = 2e-13
 _LEVELS = range(3, 9)  # the step is 2^-level
-_REACH = 4.0
+_REACH = 5.5  # nodes come within 1e-83 of an end
 _BATCH = 256
 _NEGLIGIBLE = -600  # a log density below which an overflow in its formula is ignored
 # Below this divergence, the difference of two log densities has lost too many digits.

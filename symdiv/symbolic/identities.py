@@ -62,7 +62,9 @@ def holds(step: Step) -> bool:
 def _visibly_different(sides: Pair) -> bool:
     for point in sides.space.samples(3):
         lhs, rhs = (side.xreplace(point).evalf(40) for side in (sides.first, sides.second))
-        if lhs.is_Float and rhs.is_Number and abs(lhs - rhs) > 1e-30 * (1 + abs(lhs)):
+        # Far out in a tail, both sides are tiny however much they differ.
+        scale = abs(lhs) if rhs.is_Float and abs(rhs) < 1e-300 else 1 + abs(lhs)
+        if lhs.is_Float and rhs.is_Number and abs(lhs - rhs) > 1e-30 * scale:
             return True
     return False
 

@@ -29,12 +29,14 @@ def expression(value: Any, symbols: Sequence[sp.Symbol]) -> sp.Expr:
         raise ValueError(f"{part} has unlisted break points: write it as a Piecewise")
     if value.has(sp.nan, sp.zoo, sp.I):
         raise ValueError(f"{value} is not a real expression")
-    return value.xreplace(
-        {
-            f: sp.nsimplify(f, rational=True, rational_conversion="base10")
-            for f in value.atoms(sp.Float)
-        }
-    )
+    return value.xreplace({f: _as_printed(f) for f in value.atoms(sp.Float)})
+
+
+def _as_printed(value: sp.Float) -> sp.Rational:
+    """Return the decimal that a float prints as, or a simple fraction that prints the same."""
+    decimal = sp.Rational(str(value))
+    fraction = decimal.limit_denominator(1000)
+    return fraction if abs(fraction - value) <= abs(value) * 2**-52 else decimal
 
 
 def domains(

@@ -18,6 +18,7 @@ from sympy import Abs, Interval, Piecewise, erfc, exp, oo, pi, sqrt, symbols
 import symdiv as sd
 from symdiv.symbolic import LocationLink, SurvivalLink
 from symdiv.symbolic.compiling import NoCompilerWarning, compiled
+from symdiv.symbolic.compiling.evaluation import Evaluator
 
 u, a, b, p, q = symbols("u a b p q", positive=True)
 x = symbols("x", real=True)
@@ -35,6 +36,7 @@ LINKS = {
     "yang-prentice": SurvivalLink((1 + a / b * (1 - u) / u) ** -b, u, {a: POSITIVE, b: POSITIVE}),
     "kumaraswamy": SurvivalLink(1 - (1 - u**a) ** b, u, {b: POSITIVE, a: POSITIVE}),
     "skew-normal": LocationLink(exp(-(x**2) / 2) * erfc(-3 * x / sqrt(2)) / sqrt(2 * pi), x),
+    "bimodal": LocationLink((exp(-((x - 3) ** 2)) + exp(-((x + 3) ** 2))) / sqrt(4 * pi), x),
     "scaled laplace": LocationLink(exp(-Abs(x) / a) / (2 * a), x, {a: POSITIVE}),
 }
 # The built-in link's θ, from the parameter.
@@ -99,6 +101,7 @@ def test_quadrature_on_the_special_cases_of_yang_prentice(order, reverse):
         ("cauchy", [(1e-9,), (-0.7,), (300,)]),
         ("kumaraswamy", [(1, 1 + 1e-8), (0.3, 4), (5, 0.8)]),
         ("skew-normal", [(1e-6,), (-2,)]),
+        ("bimodal", [(1e-6,), (5,)]),
         ("scaled laplace", [(1e-7, 2), (-3, 0.25)]),
     ],
 )
@@ -109,6 +112,15 @@ def test_quadrature_against_mpmath(name, points):
         expected = [float(link.quadrature(value, order, reverse, dps=15)) for value in values]
         got = build(name).renyi(*np.transpose(points), order, reverse=reverse)
         assert_allclose(got, expected, rtol=1e-12)
+
+
+@pytest.mark.parametrize("name", ["yang-prentice", "kumaraswamy", "skew-normal", "bimodal"])
+def test_ordinary_and_tiny_effects_need_no_mpmath(name, monkeypatch):
+    link = build(name)
+    monkeypatch.setattr(Evaluator, "_in_mpmath", pytest.fail)
+    effects = np.array([1e-10, -1e-5, 0.01, -0.5, 2])
+    values = [np.exp(effects), 1] if isinstance(LINKS[name], SurvivalLink) else [effects]
+    assert (link.kl(*values) > link.renyi(*values, 0.3)).all()
 
 
 def test_quadrature_broadcasts_aligns_and_keeps_types():

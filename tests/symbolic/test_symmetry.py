@@ -47,6 +47,8 @@ CIRCULAR = Piecewise(
         (survival(polygon(*zip(*STEPS, strict=True))), "log-likelihood ratio"),
         (LocationLink(exp(-(x**4)) / (2 * sp.gamma(Rational(5, 4))), x), "reflection"),
         (LocationLink(a * exp(x) / (a + exp(x)) ** 2, x, {a: POSITIVE}), "reflection"),
+        (LocationLink(exp(-((x - 500) ** 2)) / sp.sqrt(pi), x), "reflection"),
+        (LocationLink(1000 * exp(1000 * x) / (1 + exp(1000 * x)) ** 2, x), "reflection"),
         (Copula(CIRCULAR, u, v, {}), "log-likelihood ratio"),
     ],
 )
@@ -84,9 +86,14 @@ def test_a_refutation_has_a_true_witness():
     assert "refuted" in verdict._repr_html_()
 
 
-@pytest.mark.parametrize("size", [Rational(1, 10**9), Rational(1, 10**40)])
+@pytest.mark.parametrize("size", [1e-9, Rational(1, 10**9), Rational(1, 10**40)])
 def test_a_link_close_to_a_symmetric_one_is_refuted(size):
     assert survival((1 - size) * PO + size * u**2).symmetry().status == "refuted"
+
+
+def test_a_float_keeps_every_digit_that_it_prints():
+    assert survival(u ** (1 + 1e-9)).symmetry().status == "refuted"
+    assert (3 * sp.cbrt(u) + 7 * u) / 10 == survival(u ** (1 / 3) * 0.3 + (1 - 0.3) * u).G
 
 
 def test_numeric_agreement_is_not_a_proof():

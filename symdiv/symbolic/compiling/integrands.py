@@ -9,7 +9,7 @@ from sympy import Add, Expr, Interval, Mul, S, Symbol, exp, log
 from sympy.codegen.cfunctions import expm1
 
 from symdiv.symbolic.pair import Piece, has_kinks
-from symdiv.symbolic.stabilise.rules import erfcx
+from symdiv.symbolic.stabilise.rules import erfcx, split_exponentials
 
 #: The variable of integration, and the share of the way from no effect to the given parameters.
 x, s = Symbol("x", real=True), Symbol("s", real=True)
@@ -47,9 +47,9 @@ def integrands(
                     sympy.Min(0, -shift),
                     sympy.Max(0, -shift),
                 )  # where the peaks usually are
-        first, second = map(_log_abs, densities)
+        first, second = (_log_abs(f).replace(log, _log_of_erfc) for f in densities)
         slope = None if origin is None else _along_path(first, origin)
-        first, second = (e.replace(log, _scale_erfc) for e in (first, second))
+        first, second = (e.replace(log, _log_of_sum) for e in (first, second))
         found += [Integrand(pair, first, second, slope) for pair in pairwise(ends)]
     return found
 
@@ -60,7 +60,10 @@ def _log_abs(expr: Expr) -> Expr:
     if expr == 0:
         return -S.Infinity
     terms = []
-    for factor in Mul.make_args(sympy.factor_terms(sympy.together(expr))):
+    # Hidden, or `together` would turn a decaying exponential into a growing one.
+    masks = {power: sympy.Dummy(positive=True) for power in sympy.ordered(expr.atoms(exp))}
+    factored = sympy.factor_terms(sympy.together(expr.xreplace(masks)))
+    for factor in Mul.make_args(factored.xreplace({mask: e for e, mask in masks.items()})):
         base, power = factor.args if factor.is_Pow else (factor, 1)
         if isinstance(base, exp):
             terms.append(_keep_small(power * base.exp))
@@ -76,12 +79,9 @@ def _keep_small(expr: Expr) -> Expr:
 
     def rewrite(total: Expr) -> Expr:
         for term in total.args:
-            powers, rest = sympy.sift(
-                Mul.make_args(term), lambda f: isinstance(f, exp), binary=True
-            )
-            if powers and -Mul(*rest) in total.args:
-                small = Mul(*rest) * expm1(Add(*(power.exp for power in powers)))
-                return total - term + Mul(*rest) + small
+            factor, exponent = split_exponentials(term)
+            if exponent != 0 and -factor in total.args:
+                return total - term + factor + factor * expm1(exponent)
         return total
 
     return expr.replace(lambda e: e.is_Add, rewrite)
@@ -110,7 +110,20 @@ def _along_path(log_density: Expr, origin: dict[Symbol, Expr]) -> Expr:
     return Add(*((p - value) * plain.diff(p).xreplace(path) for p, value in origin.items()))
 
 
-def _scale_erfc(argument: Expr) -> Expr:
+def _log_of_sum(argument: Expr) -> Expr:
+    """Return log(`argument`), without underflow if that is a sum of exponentials."""
+    terms = Add.make_args(argument.args[0]) if isinstance(argument, sympy.Abs) else ()
+    factors, exponents = zip(*map(split_exponentials, terms), strict=True) if terms else ((), ())
+    if len(terms) < 2 or not any(exponent.has(x) for exponent in exponents):
+        return log(argument, evaluate=False)
+    top = sympy.Max(*exponents, evaluate=False)
+    # Far out, the rounding of a difference that should be zero could overflow its exponential.
+    scaled = (exp(sympy.Min(exponent - top, 0, evaluate=False)) for exponent in exponents)
+    total = Add(*map(Mul, factors, scaled))
+    return top + log(sympy.Abs(total, evaluate=False), evaluate=False)
+
+
+def _log_of_erfc(argument: Expr) -> Expr:
     """Return log(`argument`), without underflow if that is a multiple of erfc."""
     inner = argument.replace(sympy.Abs, lambda e: e).replace(sympy.erfc, lambda z: 1 - sympy.erf(z))
     level, rest = inner.as_independent(sympy.erf, as_Add=True)

@@ -100,8 +100,23 @@ def factor(expression: sp.Expr) -> sp.Expr:
             multiple = part.exp.as_coeff_Mul(rational=True)[0].p if part.is_Pow else 1
             root = part.base ** (part.exp / multiple) if part.is_Pow else part
             hidden[part] = masks.setdefault(root, sp.Symbol(f"_part{len(masks)}")) ** multiple
-    factored = sp.factor(sp.together(expression.xreplace(hidden)))
+    expression = expression.xreplace(hidden)
+    rates = _common_rates(expression)
+    factored = sp.factor(sp.together(expression.xreplace({x: x / k for x, k in rates.items()})))
+    factored = factored.xreplace({x: x * k for x, k in rates.items()})
     return factored.xreplace({mask: part for part, mask in masks.items()})
+
+
+def _common_rates(expression: sp.Expr) -> dict[sp.Symbol, sp.Expr]:
+    """Find symbols that occur only as in exp(1000 x), which SymPy takes for a 1000th power."""
+    powers = expression.atoms(sp.exp)
+    terms = [t.as_coeff_Mul() for power in powers for t in sp.Add.make_args(sp.expand(power.exp))]
+    elsewhere = expression.xreplace({power: sp.Dummy() for power in powers}).free_symbols
+    rates = {
+        x: sp.gcd_list([abs(k) for k, rest in terms if rest.has(x)])
+        for x in sp.ordered(expression.free_symbols - elsewhere)
+    }
+    return {x: k for x, k in rates.items() if k > 4}
 
 
 def as_product(expression: sp.Expr, x: sp.Symbol, space: Region) -> Product:

@@ -34,3 +34,5 @@ def _closed_forms(half: Half) -> Iterator[Form]:
         for point in (LARGE, SMALL):
             rewritten = rules.partial_fractions(rules.log_space(half.expr, facing * point), facing)
             yield Form(lower(rewritten), half.signs, "closed form, its leading terms taken out")
+            bounded = rules.bound_fractions(rewritten, facing * point)
+            yield Form(lower(bounded), half.signs, "closed form, in reciprocal powers")

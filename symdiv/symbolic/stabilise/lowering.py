@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from functools import reduce
+from functools import partial, reduce
 from operator import add, and_, mul
 
 import sympy
@@ -47,6 +47,10 @@ class Lowering:
             return node(_COMPARISONS[test.rel_op], self(test.lhs), self(test.rhs))
         if isinstance(expr, sympy.And):
             return reduce(and_, map(self, sympy.ordered(expr.args)))
+        if isinstance(expr, sympy.Max | sympy.Min):
+            return reduce(
+                partial(node, type(expr).__name__.lower()), map(self, sympy.ordered(expr.args))
+            )
         if expr.is_Piecewise:
             (value, test), *rest = expr.args
             otherwise = self(sympy.Piecewise(*rest)) if rest else math.nan

@@ -8,9 +8,21 @@ from sympy.codegen.cfunctions import log1p
 
 from symdiv.symbolic.stabilise.halves import LARGE, t
 
-#: exp(x²) erfc(x) and (exp(x) - 1) / x. Both are positive and vary slowly where they are used.
-erfcx = sympy.Function("erfcx", positive=True)
-exprel = sympy.Function("exprel", positive=True)
+
+class erfcx(sympy.Function):
+    """exp(x²) erfc(x), which varies slowly for x > 0."""
+
+    is_positive = True
+
+    def fdiff(self, argindex: int = 1) -> Expr:
+        """Return the derivative."""
+        return 2 * self.args[0] * self - 2 / sympy.sqrt(sympy.pi)
+
+
+class exprel(sympy.Function):
+    """(exp(x) - 1) / x."""
+
+    is_positive = True
 
 
 def value_at(expr: Expr, point: Expr) -> Expr:
@@ -45,10 +57,16 @@ def pull_dominant(expr: Expr) -> Expr:
     return merge_exponentials(Mul(*(base**power for base, power in _pulled_factors(expr, LARGE))))
 
 
+def split_exponentials(product: Expr) -> tuple[Expr, Expr]:
+    """Write a product as c exp(e), and return c and e."""
+    powers, others = sympy.sift(Mul.make_args(product), lambda f: isinstance(f, exp), binary=True)
+    return Mul(*others), Add(*(power.exp for power in powers))
+
+
 def merge_exponentials(product: Expr) -> Expr:
     """Multiply exponentials by adding their exponents, so that none overflows on its own."""
-    powers, others = sympy.sift(Mul.make_args(product), lambda f: isinstance(f, exp), binary=True)
-    return Mul(*others, exp(Add(*(power.exp for power in powers))))
+    factor, exponent = split_exponentials(product)
+    return factor * exp(exponent)
 
 
 def log_of(expr: Expr, point: Expr = LARGE) -> Expr:
@@ -70,6 +88,17 @@ def log_space(expr: Expr, point: Expr) -> Expr:
     """Apply `log_of` to every logarithm in `expr`."""
     logs = expr.replace(log, lambda argument: log_of(argument, point))
     return logs.replace(lambda e: isinstance(e, log) and e.is_number, sympy.expand_log)
+
+
+def bound_fractions(expr: Expr, point: Expr) -> Expr:
+    """Divide each term that is a ratio of polynomials through by their largest terms at `point`."""
+
+    def bound(term: Expr) -> Expr:
+        if not (term.is_rational_function(t) and sympy.denom(term).has(t)):
+            return term
+        return Mul(*(base**power for base, power in _pulled_factors(term, point)))
+
+    return Add(*map(bound, Add.make_args(expr)))
 
 
 def partial_fractions(expr: Expr, sign: int) -> Expr:
