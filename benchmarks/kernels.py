@@ -52,12 +52,12 @@ def peers(formula):
     }
 
 
-def compare(key, sizes):
+def compare(key, sizes, spread):
     link = sd.link(key[0])
     ours = link.kl if key[1] == "kl" else lambda theta: link.renyi(theta, ORDER)
     rivals = {"accurate": peers(accurate(key)), "textbook": peers(textbook(key))}
     for size in sizes:
-        theta = np.random.default_rng(size).normal(0, 2, size)
+        theta = np.random.default_rng(size).normal(0, spread, size)
         calls = {(kind, name): f(theta) for kind in rivals for name, f in rivals[kind].items()}
         np.testing.assert_allclose(calls["accurate", "NumPy"](), ours(theta), rtol=3e-14)
         calls |= {"symdiv": lambda theta=theta: ours(theta), "copy": theta.copy}
@@ -73,6 +73,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("links", nargs="*")
     parser.add_argument("--sizes", nargs="+", type=float, default=[1e4, 1e6, 1e7])
+    parser.add_argument("--spread", type=float, default=2, help="the standard deviation of θ")
     args = parser.parse_args()
     print(f"{sd.kernels.ACTIVE.name} kernels, {THREADS} threads")
     for call in ("kl(0.7)", "renyi(0.7, 0.3)"):
@@ -83,7 +84,7 @@ def main():
     with np.errstate(all="ignore"):
         for key in TEXTBOOK:
             if key[0] in args.links or not args.links:
-                compare(key, map(int, args.sizes))
+                compare(key, map(int, args.sizes), args.spread)
 
 
 if __name__ == "__main__":

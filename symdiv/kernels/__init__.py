@@ -6,7 +6,11 @@ The widest instruction set that the processor has is chosen at import. The envir
 
 import os
 
-from symdiv.kernels._loop import MAX_PARAMETERS, ORDER_RANGE, set_threads
+try:
+    from symdiv.kernels._loop import MAX_PARAMETERS, ORDER_RANGE, set_threads
+except ModuleNotFoundError as error:
+    error.add_note("This is symdiv's unbuilt source: leave its folder, or run `pip install -e .`")
+    raise
 from symdiv.kernels._tables import LinkKernels, Variant, available_variants, ufunc_at
 
 __all__ = [
