@@ -46,7 +46,8 @@ KERNEL void project(const double **columns, const double *weights, size_t p, siz
 /* out += X' diag(weights) X, in the lower triangle of a row-major p by p matrix */
 KERNEL void gram(const double **columns, const double *weights, size_t p, size_t n,
                  double *out) {
-    for (size_t j = 0; j < p; j++) add_products(columns, weights, columns[j], j + 1, n, out + j * p);
+    for (size_t j = 0; j < p; j++)
+        add_products(columns, weights, columns[j], j + 1, n, out + j * p);
 }
 
 #endif

@@ -162,7 +162,8 @@ INLINE void load_group(vd *group, const double *from, size_t left) {
     if (__builtin_expect(left >= GROUP * LANES, 1))
         EACH group[k] = v_load(from + k * LANES, LANES, 0);
     else
-        EACH group[k] = left > k * LANES ? v_load(from + k * LANES, left - k * LANES, NAN) : v_set(NAN);
+        EACH group[k] = left > k * LANES ? v_load(from + k * LANES, left - k * LANES, NAN)
+                                         : v_set(NAN);
 }
 
 INLINE void store_group(double *to, size_t left, const vd *group) {

@@ -1,7 +1,9 @@
 cdef extern from "kernel.h" nogil:
     ctypedef void (*divergence_kernel)(const double **, double, double *, size_t) noexcept
     ctypedef void (*interval_kernel)(const double *, const double *, double **, size_t) noexcept
-    ctypedef void (*column_kernel)(const double **, const double *, size_t, size_t, double *) noexcept
+    ctypedef void (*column_kernel)(
+        const double **, const double *, size_t, size_t, double *
+    ) noexcept
 
     enum:
         LOG_MASS, SLOPE_LOWER, SLOPE_UPPER, CURVE_LOWER, CURVE_UPPER, COUPLING, INTERVAL_TERMS

@@ -183,7 +183,9 @@ cdef void run_in_threads(const Job *job, int count) noexcept nogil:
     leave(team)
 
 
-cdef void loop(char **args, const npy_intp *sizes, const npy_intp *steps, void *data) noexcept nogil:
+cdef void loop(
+    char **args, const npy_intp *sizes, const npy_intp *steps, void *data
+) noexcept nogil:
     cdef Job job = Job(<Signature *>data, args, steps, sizes[0])
     cdef int count = min(<npy_intp>threads, sizes[0] // SHARE)
     cdef int watched = FE_DIVBYZERO | FE_INVALID | FE_OVERFLOW | FE_UNDERFLOW

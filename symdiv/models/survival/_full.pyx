@@ -25,7 +25,7 @@ cdef class FullLikelihood(Likelihood):
     """Each row contributes the probability of an interval, from one intercept to the next or to ∞.
 
     The Hessian is tridiagonal in the intercepts. Rows come in time order, so each intercept is
-    eliminated as soon as its rows have passed, and a Newton step costs O(n p²) time and O(n) memory.
+    eliminated once its rows have passed, and a Newton step costs O(n p²) time and O(n) memory.
     """
 
     cdef interval_kernel interval
@@ -76,7 +76,7 @@ cdef class FullLikelihood(Likelihood):
         self.fit_null()
 
     cdef void fit_null(self) noexcept nogil:
-        """Set the intercepts to G⁻¹ of the Kaplan-Meier estimate, by Newton's method on a log tail."""
+        """Set the intercepts to G⁻¹ of Kaplan-Meier's curve, by Newton's method on a log tail."""
         cdef double[BLOCK] targets
         cdef bint[BLOCK] on_left
         cdef double survival = 1, change, size, largest
@@ -143,6 +143,8 @@ cdef class FullLikelihood(Likelihood):
         cdef Py_ssize_t i, j, k, p = self.size
         cdef const int *below = self.below + start
         cdef const double **z = self.rows_from(start)
+        cdef const double *slope_lower = self.terms[<int>SLOPE_LOWER]
+        cdef const double *slope_upper = self.terms[<int>SLOPE_UPPER]
         cdef double *curve_lower = self.curve_lower + start
         cdef double *curve_upper = self.curve_upper + start
         cdef double *border
@@ -157,7 +159,7 @@ cdef class FullLikelihood(Likelihood):
 
         if self.use_outer_products:
             for i in range(count):
-                to_lower, to_upper = self.terms[<int>SLOPE_LOWER][i], self.terms[<int>SLOPE_UPPER][i]
+                to_lower, to_upper = slope_lower[i], slope_upper[i]
                 curve_lower[i] = to_lower * (to_lower + to_upper)
                 curve_upper[i] = to_upper * (to_lower + to_upper)
                 self.terms[<int>COUPLING][i] = -to_lower * to_upper
@@ -166,7 +168,7 @@ cdef class FullLikelihood(Likelihood):
         for i in range(count):
             k = below[i]
             loglik += self.terms[<int>LOG_MASS][i]
-            to_lower, to_upper = self.terms[<int>SLOPE_LOWER][i], self.terms[<int>SLOPE_UPPER][i]
+            to_lower, to_upper = slope_lower[i], slope_upper[i]
             self.slopes[k] += to_lower
             self.slopes[k + 1] += to_upper
             self.eta[i] = to_lower + to_upper

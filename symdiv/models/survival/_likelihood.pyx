@@ -47,7 +47,7 @@ cdef class Likelihood:
         self.kernels.combine(self.columns, self.coef, self.size, self.sample.rows, eta)
 
     cdef void add_rows(self, const double *slopes, const double *curvatures) noexcept nogil:
-        """Add Z' slopes, unless NULL, to the gradient and Z' diag(curvatures) Z to the information."""
+        """Add any Z' slopes to the gradient, and Z' diag(curvatures) Z to the information."""
         cdef Py_ssize_t start = 0, count
         while start < self.sample.rows:
             count = min(self.sample.rows - start, <Py_ssize_t>BLOCK)

@@ -132,7 +132,7 @@ cdef class Newton:
         return Status.STALLED
 
     cdef bint choose(self, Py_ssize_t p) noexcept nogil:
-        """Start on the first `p` of the chosen features, and return whether they are independent."""
+        """Start on the first `p` chosen features, and return whether they are independent."""
         cdef Py_ssize_t j, k, n = self.model.sample.rows, width = self.model.sample.features
         cdef const double *gram = self.model.sample.gram_data
 
@@ -146,7 +146,8 @@ cdef class Newton:
             return False
         for j in range(p):
             self.spreads[j] = self.factor[j * p + j]
-            if not self.spreads[j] * self.spreads[j] > collinear * gram[self.chosen[j] * (width + 1)]:
+            total = gram[self.chosen[j] * (width + 1)]
+            if not self.spreads[j] * self.spreads[j] > collinear * total:
                 return False
         return True
 
@@ -172,7 +173,7 @@ cdef class Newton:
         return False
 
     cdef bint factor_information(self) noexcept nogil:
-        """Factor the information, or a positive definite stand-in, and return whether it was itself."""
+        """Factor the information and return True, or else factor a positive definite stand-in."""
         cdef double ridge = 1e-6
         if self.model.baseline_definite and self.factor_with(0):
             return True

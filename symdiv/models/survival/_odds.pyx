@@ -82,7 +82,8 @@ cdef class OddsLikelihood(Likelihood):
         with nogil:
             self.evaluate()
         self.score_variance = NULL
-        return inverse_information + inverse_information @ variance.base[:self.size] @ inverse_information
+        excess = inverse_information @ variance.base[:self.size] @ inverse_information
+        return inverse_information + excess
 
     cdef double evaluate(self) noexcept nogil:
         cdef double adjoint = 0, loglik = self.place_subjects()
@@ -128,7 +129,7 @@ cdef class OddsLikelihood(Likelihood):
         return lost
 
     cdef Py_ssize_t interpolate(self, Py_ssize_t row, double *shares) noexcept nogil:
-        """Store a subject's share of each node of its panel, and return the first of those nodes."""
+        """Store a subject's share of each node of its panel, and return the panel's first node."""
         cdef int k, panel = <int>self.depths[row]
         cdef double total = 0, position = self.depths[row] - panel
         for k in range(NODES):
@@ -140,18 +141,18 @@ cdef class OddsLikelihood(Likelihood):
             shares[k] *= total
         return self.slots[panel]
 
-    cdef void spread(self, Py_ssize_t row, double weight, double *sums, Py_ssize_t p) noexcept nogil:
+    cdef void spread(self, Py_ssize_t row, double times, double *sums, Py_ssize_t p) noexcept nogil:
         """Add a subject and its first `p` features to `sums`."""
         cdef double[NODES] shares
         cdef double factor
         sums += self.interpolate(row, shares)
         for j in range(p + 1):
-            factor = weight * self.columns[j - 1][row] if j else weight
+            factor = times * self.columns[j - 1][row] if j else times
             for k in range(NODES):
                 sums[j * self.nodes + k] += factor * shares[k]
 
     cdef void leave(self, Py_ssize_t row, const double *exposures, bint derivatives) noexcept nogil:
-        """Read a subject's curvature off the nodes, and clear its panel if it was the last there."""
+        """Read a subject's curvature off the nodes, and clear its panel if that is now empty."""
         cdef double[NODES] shares
         cdef int panel = <int>self.depths[row]
         if derivatives:
@@ -181,7 +182,8 @@ cdef class OddsLikelihood(Likelihood):
             for i in range(first, first + deaths):
                 self.spread(i, 1.0 / deaths, self.tied, p)
                 m = self.slots[<int>self.depths[i]]
-                self.tied_start, self.tied_stop = min(self.tied_start, m), max(self.tied_stop, m + NODES)
+                self.tied_start = min(self.tied_start, m)
+                self.tied_stop = max(self.tied_stop, m + NODES)
             for m in range(self.tied_start, self.tied_stop):
                 self.tied_exposures[m] = self.exposures[m]
 
@@ -194,12 +196,12 @@ cdef class OddsLikelihood(Likelihood):
                     odds += 1 / step.total
                 step += 1
                 for j in range(p + 1):
-                    for m in range(j * self.nodes + self.tied_start, j * self.nodes + self.tied_stop):
-                        self.at_risk[m] -= self.tied[m]
+                    for m in range(self.tied_start, self.tied_stop):
+                        self.at_risk[j * self.nodes + m] -= self.tied[j * self.nodes + m]
 
             for j in range(p + 1):
-                for m in range(j * self.nodes + self.tied_start, j * self.nodes + self.tied_stop):
-                    self.tied[m] = 0
+                for m in range(self.tied_start, self.tied_stop):
+                    self.tied[j * self.nodes + m] = 0
             for i in range(first, first + deaths):
                 self.leave(i, self.tied_exposures, derivatives)
             for i in range(first + deaths, self.sample._first[k + 1]):
@@ -290,7 +292,9 @@ cdef class OddsLikelihood(Likelihood):
         for j in range(p):
             for k in range(p):
                 self.score_variance[j * p + k] += (
-                    shifts[j] * (self.odds_variance * shifts[k] + carried[k]) + carried[j] * shifts[k]
+                    self.odds_variance * shifts[j] * shifts[k]
+                    + shifts[j] * carried[k]
+                    + carried[j] * shifts[k]
                 )
         for j in range(p):
             carried[j] = decay * (carried[j] + self.odds_variance * shifts[j])

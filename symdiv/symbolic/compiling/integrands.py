@@ -43,10 +43,8 @@ def integrands(
         else:
             densities = [density.subs(variable, x) for density in densities]
             if ends == [-S.Infinity, S.Infinity]:
-                ends[1:1] = (
-                    sympy.Min(0, -shift),
-                    sympy.Max(0, -shift),
-                )  # where the peaks usually are
+                # Divide the line where the two peaks usually are.
+                ends[1:1] = sympy.Min(0, -shift), sympy.Max(0, -shift)
         first, second = (_log_abs(f).replace(log, _log_of_erfc) for f in densities)
         slope = None if origin is None else _along_path(first, origin)
         first, second = (e.replace(log, _log_of_sum) for e in (first, second))
