@@ -69,6 +69,7 @@ def read_table(path: str, formula: str, decimal: str | None = None) -> pd.DataFr
     for k in used:
         if data[k].dtype.kind == "O":
             data[k] = _tidy(data[k], decimal, header.names[k])
+    _check_short_rows(text, header, data, used)
     data.columns = header.names
     return data.loc[data.notna().any(axis=1), [bool(name) for name in header.names]]
 
@@ -95,6 +96,20 @@ def _find_header(text: str, wanted: set[str]) -> _Header:
     return max(headers, key=merit)
 
 
+def _check_short_rows(text: str, header: _Header, data: pd.DataFrame, used: list[int]) -> None:
+    """Refuse a usable row that has too few cells, since its values may be in the wrong columns."""
+    width = max(k for k, name in enumerate(header.names, 1) if name)
+    suspects = data[width - 1].isna() & data[used].notna().all(axis=1) & bool(used)
+    if not suspects.any():
+        return
+    lines = io.StringIO(text, newline=None)
+    rows = csv.reader(lines, delimiter=header.separator, skipinitialspace=True)
+    cells = islice(rows, header.line, None)
+    for (line, suspect), row in zip(suspects.items(), cells, strict=False):
+        if suspect and len(row) < width:
+            raise ValueError(f"line {line} has {len(row)} cells, but the header has {width}")
+
+
 def _find_decimal(sample: pd.DataFrame, used: list[int], header: _Header) -> str:
     """Find the decimal mark from numbers in which it cannot be grouping thousands."""
     cells = sample.stack().dropna().astype(str).str.strip()
@@ -116,7 +131,7 @@ def _find_decimal(sample: pd.DataFrame, used: list[int], header: _Header) -> str
 
 def _tidy(column: pd.Series, decimal: str, name: str) -> pd.Series:
     """Strip a column that was read as text, and convert it if it then holds numbers or truths."""
-    cells = column.map(str, na_action="ignore").astype(object).str.strip()
+    cells = column.map(str, na_action="ignore").astype(object).str.strip().str.normalize("NFC")
     cells = cells.mask(cells.isin(_MISSING))
     present = cells.dropna()
     if present.str.lower().isin(["true", "false"]).all():

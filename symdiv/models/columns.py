@@ -65,7 +65,7 @@ def _check_text(column: pd.Series, levels: pd.Series) -> None:
     numeric = np.asarray(pd.to_numeric(levels.index.astype(object), errors="coerce").notna())
     if numeric.all():
         raise ValueError(f"column {name!r} holds numbers as text; convert it, or {advice}")
-    if 2 * levels[numeric].sum() >= len(column):
+    if 2 * levels[numeric].sum() >= len(column) or numeric.sum() > _FEW_LEVELS:
         stray = column.isin(levels.index[~numeric])
         raise ValueError(
             f"column {name!r} holds numbers, but {name_rows(stray, column.index)} has "

@@ -35,6 +35,9 @@ SPELLINGS = {
     "title": lambda text: 'Survival time and bili, by "arm"\n\n' + semicolons(text),
     "empty rows": lambda text: text.replace("\n", "\n\n,,,,\n", 5),
     "capitals": str.upper,
+    "two forms of an accent": lambda text: text.replace("Drug", "Dé", 9).replace(
+        "Drug", "De\u0301"
+    ),
     "trailing separator": lambda text: text.replace("\n", ",\n"),
 }
 
@@ -61,6 +64,13 @@ def test_same_result_as_the_clean_data(respell, data, tmp_path):
 def test_a_damaged_cell_is_named(old, new, message, data, tmp_path):
     with pytest.raises(ValueError, match=message):
         fit_text(data.to_csv(index=False).replace(old, new, 1), tmp_path)
+
+
+def test_a_row_that_lost_a_cell_is_named(data, tmp_path):
+    text = data.assign(visits=3, age=[None, *range(len(data) - 1)]).to_csv(index=False)
+    assert_same_fit(sd.fit_survival(FORMULA, data), fit_text(text, tmp_path))
+    with pytest.raises(ValueError, match="line 3 has 6 cells, but the header has 7"):
+        fit_text(text.replace("None,3,0.0\n", "None,0.0\n", 1), tmp_path)
 
 
 def test_a_mark_that_could_group_thousands_needs_the_option(data, tmp_path):
