@@ -64,12 +64,11 @@ class Design:
     def row_at(self, point: Mapping[str, Any]) -> NDArray[np.float64]:
         """Return the features at a point that is given in the data's own columns."""
         point = dict(point)
-        columns = self.inputs
         try:
-            keys = resolve(" ".join(f"`{name}`" for name in columns), point, ())
+            keys = resolve(" ".join(f"`{name}`" for name in self.inputs), point, ())
         except ValueError:
             given = ", ".join(map(str, point))
-            raise ValueError(f"a point needs {', '.join(columns)}; it has {given}") from None
+            raise ValueError(f"a point needs {', '.join(self.inputs)}; it has {given}") from None
         row = pd.DataFrame({name: [point[key]] for name, key in keys.items()})  # type: ignore[index]
         for name in row:
             if self.frame[name].dtype.kind in "iufb" and row[name].dtype.kind not in "iufb":

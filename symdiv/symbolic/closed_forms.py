@@ -7,14 +7,13 @@ from functools import partial
 
 import sympy as sp
 from mpmath import mp
-from sympy.core.relational import Relational
 
 from symdiv.reference.divergences import precision
 from symdiv.symbolic.assembly import assemble
 from symdiv.symbolic.derivation import ORDER, Case, Strategy, derive
 from symdiv.symbolic.integration.products import SYMPY_FAILURES, NoRuleError
 from symdiv.symbolic.integration.strategies import by_rules, by_sympy
-from symdiv.symbolic.numeric import callable_at
+from symdiv.symbolic.numeric import branch_at, callable_at
 from symdiv.symbolic.pair import UnorderedError
 from symdiv.symbolic.problem import Problem
 from symdiv.symbolic.region import Point
@@ -109,9 +108,7 @@ def check(problem: Problem, order: sp.Expr | None, found: Derivation) -> int:
             estimate = oracle.divergence(point, q, False, digits)
             with precision(2 * digits + 10):
                 try:
-                    value = mp.convert(
-                        callable_at(_branch_at(found.divergence, point), (), point)()
-                    )
+                    value = mp.convert(callable_at(branch_at(found.divergence, point), (), point)())
                 except (ZeroDivisionError, ValueError, mp.NoConvergence):
                     value = mp.nan
                 slack = (
@@ -127,11 +124,6 @@ def check(problem: Problem, order: sp.Expr | None, found: Derivation) -> int:
         if count == before:
             raise DisagreementError("gave a formula that quadrature is too inaccurate to confirm")
     return count
-
-
-def _branch_at(expression: sp.Expr, point: Point) -> sp.Expr:
-    """Decide the conditions exactly, as rounding would miss a special value such as q = a / 3."""
-    return expression.xreplace({r: r.xreplace(point) for r in expression.atoms(Relational)})
 
 
 def _check_points(problem: Problem, cases: Sequence[Case]) -> Iterator[list[Point]]:

@@ -6,6 +6,7 @@ from statistics import NormalDist
 
 import sympy as sp
 from mpmath import mp, mpf
+from sympy.core.relational import Relational
 
 from symdiv import reference
 from symdiv.reference.divergences import precision
@@ -53,6 +54,11 @@ def _function(expression: sp.Expr, symbols: tuple[sp.Symbol, ...]) -> Callable[.
     names = {symbol: sp.Dummy(real=True) for symbol in symbols}
     modules = [_REPEATED, "mpmath"]
     return sp.lambdify([*names.values()], expression.xreplace(names), modules, cse=shared)
+
+
+def branch_at(expression: sp.Expr, point: Mapping[sp.Symbol, sp.Expr]) -> sp.Expr:
+    """Decide the conditions exactly, as rounding would miss a special value such as q = a / 3."""
+    return expression.xreplace({r: r.xreplace(point) for r in expression.atoms(Relational)})
 
 
 def callable_at(

@@ -11,7 +11,9 @@ import sympy
 from sympy import Expr, Interval, Symbol
 from sympy.core.relational import Relational
 
+from symdiv.reference.divergences import precision
 from symdiv.symbolic.compiling.charts import Chart, charts, theta
+from symdiv.symbolic.numeric import branch_at, callable_at
 from symdiv.symbolic.stabilise.interpreter import Array, run_pieces
 from symdiv.symbolic.stabilise.kl import stabilise_kl
 from symdiv.symbolic.stabilise.lowering import q
@@ -42,13 +44,11 @@ class Programs:
 def exact_value(expr: Expr, point: dict[Symbol, float]) -> float:
     """Evaluate a closed form at exactly these doubles, however much it cancels."""
     fractions = {symbol: sympy.Rational(value) for symbol, value in point.items()}
-    tests = {test: test.xreplace(fractions) for test in expr.atoms(Relational)}
-    branch = expr.xreplace(tests)
-    function = sympy.lambdify(list(point), branch, "mpmath")
+    function = callable_at(branch_at(expr, fractions), (), fractions)
     previous = None
     for digits in (40, 80, 320, 1280, 2560):
-        with mpmath.workdps(digits), suppress(ZeroDivisionError):
-            value = mpmath.mpmathify(function(*map(mpmath.mpf, point.values()))).real
+        with precision(digits), suppress(ZeroDivisionError):
+            value = mpmath.mpmathify(function()).real
             if value == previous == mpmath.inf or (previous and abs(value / previous - 1) < 1e-18):
                 return float(value)
             previous = value

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import sympy
 from sympy import Expr, Rational, Symbol
-from sympy.core.relational import Relational
-from sympy.functions.elementary.hyperbolic import HyperbolicFunction
 
+from symdiv.symbolic.integration.substitutions import with_exponentials
+from symdiv.symbolic.numeric import branch_at
 from symdiv.symbolic.stabilise.lowering import Lowering, q
 from symdiv.symbolic.stabilise.program import MAGNITUDE, THETA, Node
 
@@ -49,9 +49,7 @@ def split(expr: Expr, theta: Symbol, order: Expr = sympy.S.One) -> tuple[Half, .
 
 
 def _branch(expr: Expr, order: Expr) -> Expr:
-    near = {q: order, t: SMALL / (1 + order)}
-    expr = expr.xreplace({test: test.subs(near) for test in expr.atoms(Relational)})
-    return expr.replace(lambda e: isinstance(e, HyperbolicFunction), lambda e: e.rewrite(sympy.exp))
+    return with_exponentials(branch_at(expr, {q: order, t: SMALL / (1 + order)}))
 
 
 def is_zero(expr: Expr) -> bool:

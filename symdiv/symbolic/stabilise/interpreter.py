@@ -10,6 +10,7 @@ import sympy
 from numpy.polynomial.polynomial import polyval
 from numpy.typing import NDArray
 
+from symdiv.reference.divergences import precision
 from symdiv.symbolic.stabilise.lowering import q
 from symdiv.symbolic.stabilise.program import ORDER, THETA, Node, Piece, walk
 
@@ -47,7 +48,7 @@ def apply(step: Node, *args: Array) -> Array:
         case "extended":
             (x,) = step.data.free_symbols - {q}
             exact = sympy.lambdify((x, q), step.data, "mpmath")
-            with mpmath.workdps(40):
+            with precision(40):
                 return np.vectorize(lambda *a: exact(*map(mpmath.mpf, a)), [float])(*args)
     function = _OPERATIONS.get(step.op) or getattr(np, step.op, None)
     return (function or getattr(scipy.special, step.op))(*args)
