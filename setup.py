@@ -13,12 +13,12 @@ FLAGS = [*(CSRC / "flags.txt").read_text().split(), "-pthread"]
 
 
 def extension(source: Path) -> Extension:
-    """Describe the module built from a Cython file. One of them holds all the kernels."""
-    holds_kernels = source.stem == "_tables"
+    """Describe the module built from a Cython file. ``_name.pyx`` takes the C in csrc/name."""
+    kernels = sorted((CSRC / source.stem.lstrip("_")).glob("*.c"))
     return Extension(
         ".".join(source.with_suffix("").parts),
-        [str(path) for path in (source, *(sorted(CSRC.glob("*.c")) if holds_kernels else ()))],
-        depends=sorted(map(str, CSRC.rglob("*.h" if holds_kernels else "kernel.h"))),
+        [str(path) for path in (source, *kernels)],
+        depends=sorted(map(str, CSRC.rglob("*.h" if kernels else "kernel.h"))),
         include_dirs=[str(CSRC), numpy.get_include()],
         define_macros=[("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION")],
         extra_compile_args=FLAGS,

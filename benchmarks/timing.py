@@ -2,6 +2,7 @@
 
 import math
 import time
+from typing import NamedTuple
 
 
 def race(calls, seconds=0.25, rounds=5):
@@ -35,3 +36,26 @@ def print_row(*cells):
 def duration(seconds):
     unit, scale = ("s", 1) if seconds >= 1 else ("ms", 1e3) if seconds >= 1e-3 else ("µs", 1e6)
     return f"{seconds * scale:.3g} {unit}"
+
+
+class Row(NamedTuple):
+    """One line of the table: our time for a task, and that of the fastest peer."""
+
+    task: str
+    size: str
+    seconds: float
+    peer: str
+    peer_seconds: float
+
+
+def contest(task, size, ours, peers, **options):
+    """Race `ours` against a dictionary of peers."""
+    times = race({"symdiv": ours, **peers}, **options)
+    peer = min(peers, key=times.get)
+    return Row(task, size, times["symdiv"], peer, times[peer])
+
+
+def print_rows(rows):
+    print_header("Task", "Size", "symdiv", "Peer", "Its time", "Ratio")
+    for task, size, ours, peer, theirs in rows:
+        print_row(task, size, duration(ours), peer, duration(theirs), f"{theirs / ours:.1f}")

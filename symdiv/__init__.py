@@ -4,6 +4,7 @@ Each name is imported on first use, so evaluating a divergence loads neither Sym
 """
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -37,16 +38,26 @@ __all__ = [
     "symbolic",
 ]
 
-_SUBPACKAGES = ("datasets", "kernels", "symbolic")
+_SUBPACKAGES = ("comparison", "datasets", "kernels", "plots", "sklearn", "symbolic")
 # Searched from the lightest up. Each imports those before it anyway.
-_HOMES = ("divergence", "models", "selection")
+_HOMES = (
+    "divergence",
+    "divergence.pairs",
+    "models",
+    "models.regression",
+    "models.trajectories",
+    "selection",
+    "comparison",
+)
 
 
 def __getattr__(name: str) -> Any:
     if name in _SUBPACKAGES:
         return import_module(f"symdiv.{name}")
-    for home in _HOMES if name in __all__ else ():
-        if name in (module := import_module(f"symdiv.{home}")).__all__:
+    for home in () if name.startswith("_") else _HOMES:
+        if not find_spec(f"symdiv.{home}"):
+            continue
+        if name in getattr(module := import_module(f"symdiv.{home}"), "__all__", ()):
             return globals().setdefault(name, getattr(module, name))
     raise AttributeError(f"module 'symdiv' has no attribute {name!r}")
 

@@ -4,12 +4,13 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
+from importlib import import_module
+from importlib.util import find_spec
 
 from symdiv import __version__
-from symdiv.cli import demo, derive, fit, rank, verify
 
 # Each command imports what it needs only when it runs, so that --help is instant.
-_COMMANDS = (demo, fit, rank, derive, verify)
+_COMMANDS = ("demo", "fit", "rank", "screen", "compare", "sample-size", "derive", "verify")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -17,8 +18,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="symdiv", description=__doc__)
     parser.add_argument("--version", action="version", version=f"symdiv {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
-    for module in _COMMANDS:
-        name = module.__name__.rpartition(".")[2]
+    for name in _COMMANDS:
+        if not find_spec(path := f"symdiv.cli.{name.replace('-', '_')}"):
+            continue
+        module = import_module(path)
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.configure(command)
         command.set_defaults(run=module.run)

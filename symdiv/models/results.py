@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 #: The version of the fields in a pickle. A change to any result's fields raises it, and adds the
-#: migration to `Result.__setstate__`.
-FORMAT = 1
+#: migration to that result's `_upgrade`.
+FORMAT = 2
 
 
 class Result(ABC):
@@ -37,8 +37,13 @@ class Result(ABC):
         version, fields = state
         if version > FORMAT:
             raise ValueError("this result was stored by a later symdiv; upgrade to open it")
-        vars(self).update(fields)
+        vars(self).update(self._upgrade(version, fields))
         self.__post_init__()
+
+    @classmethod
+    def _upgrade(cls, version: int, fields: dict[str, Any]) -> dict[str, Any]:
+        """Return today's fields, given those that were stored in format `version`."""
+        return fields
 
     @property
     @abstractmethod

@@ -7,11 +7,12 @@ import pytest
 
 import symdiv as sd
 from symdiv.symbolic.catalog import LINKS
-from symdiv.symbolic.codegen.pipeline import generate
+from symdiv.symbolic.codegen.targets import TARGETS, generate
 
 
-def test_generated_files_are_current():
-    for path, text in generate().items():
+@pytest.mark.parametrize("target", TARGETS)
+def test_generated_files_are_current(target):
+    for path, text in generate(target).items():
         stored = (Path(__file__).parents[2] / "symdiv" / path).read_text(encoding="utf-8")
         diff = list(difflib.unified_diff(stored.splitlines(), text.splitlines(), lineterm=""))
         if diff:

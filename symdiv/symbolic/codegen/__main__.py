@@ -1,11 +1,14 @@
-"""Rewrite the generated files."""
+"""Rewrite the generated files: of the targets that are named, or of all."""
 
+import sys
 from pathlib import Path
 
-from symdiv.symbolic.codegen.pipeline import generate
+from symdiv.symbolic.codegen.targets import TARGETS, generate
 
-for path, text in generate().items():
-    target = Path(__file__).parents[2] / path
-    if not target.exists() or target.read_text(encoding="utf-8") != text:
-        target.write_text(text, encoding="utf-8")
-        print("wrote", path)
+for target in sys.argv[1:] or TARGETS:
+    for path, text in generate(target).items():
+        file = Path(__file__).parents[2] / path
+        if not file.exists() or file.read_text(encoding="utf-8") != text:
+            file.parent.mkdir(exist_ok=True)
+            file.write_text(text, encoding="utf-8")
+            print("wrote", path)

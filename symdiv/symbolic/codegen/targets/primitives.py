@@ -53,3 +53,8 @@ def print_primitives() -> str:
         body.lines.append(f"return {body.evaluate(polynomial(coefficients, THETA))};")
         lines += ["", f"INLINE vd {name}(vd x) {{", *indent(body.lines), "}"]
     return "\n".join(lines)
+
+
+def files() -> dict[str, str]:
+    """Return polynomials.h."""
+    return {"csrc/generated/polynomials.h": print_primitives()}

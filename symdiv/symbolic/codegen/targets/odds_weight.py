@@ -42,3 +42,8 @@ def print_odds_weight() -> str:
     for name, function in (("weight", WEIGHT), ("log_weight", sympy.log(WEIGHT))):
         lines += ["", "", *_print_function(name, function)]
     return "\n".join(lines)
+
+
+def files() -> dict[str, str]:
+    """Return the Cython include file."""
+    return {"models/survival/generated/odds_weight.pxi": print_odds_weight()}
