@@ -1,0 +1,114 @@
+"""Run long work through joblib, with progress on a terminal.
+
+Tasks run on threads, so they should release the GIL. Under ``joblib.parallel_config`` they run on
+the backend that it names, such as Dask, so they must be picklable, and safe to run twice.
+"""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import partial
+from numbers import Integral
+from typing import Any, TypeVar
+
+import numpy as np
+
+from symdiv.kernels import usable_cpus
+
+T = TypeVar("T")
+
+# Work that a task starts stays in that task, and shows no progress of its own.
+_IN_TASK = ContextVar("in_task", default=False)
+
+
+def check_count(option: str, count: object, least: int = 1) -> int:
+    """Return `count` if it is a whole number from `least` up, and otherwise raise."""
+    if not isinstance(count, Integral) or isinstance(count, bool) or int(count) < least:
+        wanted = "a positive whole number" if least == 1 else f"a whole number, at least {least}"
+        raise ValueError(f"{option} must be {wanted}, not {count!r}")
+    return int(count)
+
+
+def check_workers(workers: int | None) -> int:
+    """Return the number of threads to use."""
+    return usable_cpus() if workers is None else check_count("workers", workers)
+
+
+def run_tasks(tasks: Iterable[Callable[[], T]], workers: int | None) -> Iterator[T]:
+    """Yield the tasks' results in order. Tasks are drawn as needed.
+
+    `workers` counts threads. A Dask cluster uses all of its own, whatever `workers` is.
+    """
+    workers = check_workers(workers)
+    if _IN_TASK.get():
+        return (task() for task in tasks)
+    from joblib import Parallel, delayed
+
+    # A task takes no arguments: joblib would scatter them, and Dask cannot recompute scattered
+    # data when the worker that holds it dies.
+    pool = Parallel(workers, prefer="threads", return_as="generator")
+    return iter(pool(delayed(partial(_run, task))() for task in tasks))
+
+
+def _run(task: Callable[[], T]) -> T:
+    token = _IN_TASK.set(True)
+    try:
+        return task()
+    finally:
+        _IN_TASK.reset(token)
+
+
+def replicate(
+    function: Callable[[np.random.Generator], T],
+    count: int,
+    *,
+    seed: Any = None,
+    workers: int | None = None,
+    batch: int = 1,
+    unit: str = "replicate",
+) -> list[T]:
+    """Call `function` `count` times, each time with a random generator of its own.
+
+    Replicate k's generator depends only on `seed` and k, so neither `workers` nor `batch` affects
+    the results, and a longer run begins with the results of a shorter one.
+
+    Parameters
+    ----------
+    seed : optional
+        Anything that `numpy.random.default_rng` takes.
+    batch : int
+        The replicates in one task. Aim for tasks of 0.01 to 0.5 seconds.
+    unit : str
+        What the progress bar counts.
+    """
+    entropy = np.random.default_rng(seed).integers(2**32, size=4).tolist()
+    tasks = (
+        partial(_replicates, function, entropy, range(count)[start : start + batch])
+        for start in range(0, count, batch)
+    )
+    results: list[T] = []
+    with progress(count, unit) as advance:
+        for done in run_tasks(tasks, workers):
+            results += done
+            advance(len(done))
+    return results
+
+
+def _replicates(
+    function: Callable[[np.random.Generator], T], entropy: list[int], numbers: range
+) -> list[T]:
+    seeds = (np.random.SeedSequence(entropy, spawn_key=[k]) for k in numbers)
+    return [function(np.random.default_rng(seed)) for seed in seeds]
+
+
+@contextmanager
+def progress(total: int, unit: str) -> Iterator[Callable[[int], object]]:
+    """Give a function that reports work done. A bar appears on a terminal, after a second."""
+    if _IN_TASK.get() or not (sys.stderr and sys.stderr.isatty()):
+        yield lambda count: None
+        return
+    from tqdm import tqdm
+
+    with tqdm(total=total, unit=unit, delay=1, leave=False) as bar:
+        yield bar.update

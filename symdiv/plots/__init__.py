@@ -1,0 +1,22 @@
+"""Plots of results, drawn with matplotlib.
+
+Each function draws on the axes `ax`, or on a new figure, and returns the axes.
+"""
+
+from importlib import import_module
+from typing import Any
+
+_HOMES: dict[str, tuple[str, ...]] = {}
+
+__all__ = sorted(name for names in _HOMES.values() for name in names)
+
+
+def __getattr__(name: str) -> Any:
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"symdiv.plots.{home}"), name)
+    raise AttributeError(f"module 'symdiv.plots' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__
