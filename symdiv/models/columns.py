@@ -1,13 +1,15 @@
 """Decide whether a column holds numbers or categories, and refuse it where that is unclear."""
 
-from typing import Any
+from collections.abc import Hashable
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from pandas.api.extensions import ExtensionArray
+from pandas.api.types import is_list_like
 
-from symdiv.models.errors import name_rows
+from symdiv.models.errors import list_some, name_rows
 from symdiv.models.names import fold
 
 #: The most columns that a design matrix, and so a categorical feature, may have.
@@ -17,6 +19,13 @@ MAX_FEATURES = 5000
 _FEW_LEVELS = 20
 
 
+class Groups(NamedTuple):
+    """A label for each row, as its place among the distinct labels."""
+
+    codes: NDArray[np.intp]
+    levels: tuple[Hashable, ...]  #: built-in values
+
+
 def as_frame(data: object) -> pd.DataFrame:
     """Return a pandas frame for a pandas or Polars frame, or for a mapping of columns."""
     if isinstance(data, pd.DataFrame):
@@ -24,63 +33,114 @@ def as_frame(data: object) -> pd.DataFrame:
     if hasattr(data, "get_columns"):
         return pd.DataFrame({column.name: column.to_numpy() for column in data.get_columns()})
     if hasattr(data, "keys"):
-        return pd.DataFrame(dict(data))  # type: ignore[call-overload]
+        columns = dict(data)  # type: ignore[call-overload]
+        return pd.DataFrame(columns if any(map(is_list_like, columns.values())) else [columns])
     raise TypeError(f"data must be a data frame or a mapping of columns, not {type(data).__name__}")
 
 
-def settle_type(
-    values: ExtensionArray, name: str, index: pd.Index, declared: bool = False
-) -> NDArray[Any] | pd.Categorical:
-    """Return a column without missing values as NumPy numbers or as categories.
+def as_numbers(values: ArrayLike, role: str) -> NDArray[np.float64]:
+    """Convert to doubles, with NaN for whatever is missing or masked. Durations count in days."""
+    if isinstance(values, np.ma.MaskedArray):
+        values = np.ma.filled(values.astype(float), np.nan)
+    array = np.asarray(values)
+    if array.dtype.kind == "m":
+        return array / np.timedelta64(1, "D")
+    try:
+        if array.dtype.kind in "Mc":
+            raise TypeError(f"it has type {array.dtype}")
+        if array.dtype == object:
+            array = np.where(pd.isna(array), np.nan, array)
+        return np.asarray(array, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{role} must be numeric: {error}") from error
+
+
+def find_groups(
+    values: Any, name: str, index: pd.Index | None = None, sort: bool = False
+) -> Groups:
+    """Number the distinct values, in order of first appearance unless they are to be sorted."""
+    values = np.array(values, object) if isinstance(values, (list, tuple, range)) else values
+    values = np.asarray(values) if isinstance(values, pd.arrays.NumpyExtensionArray) else values
+    codes, levels = pd.factorize(values, sort=sort)
+    if (codes < 0).any():
+        raise ValueError(f"{name} is missing in {name_rows(codes < 0, index)}")
+    labels = levels.tolist() if levels.dtype.kind not in "mM" else pd.Index(levels).astype(object)
+    return Groups(codes, tuple(labels if levels.dtype.kind in "iufb" else map(_built_in, labels)))
+
+
+def match_groups(values: Any, levels: tuple[Hashable, ...], name: str, index: pd.Index) -> Groups:
+    """Number values by their place in `levels`, and refuse any that is not there."""
+    found, places = find_groups(values, name, index), {level: k for k, level in enumerate(levels)}
+    codes = np.array([places.get(level, -1) for level in found.levels], np.intp)[found.codes]
+    if (unseen := codes < 0).any():
+        raise ValueError(
+            f"a category is not in the data: {name} is {found.levels[found.codes[unseen][0]]!r} in "
+            f"{name_rows(unseen, index)}, but its levels are {list_some(list(map(repr, levels)))}"
+        )
+    return Groups(codes, levels)
+
+
+def _built_in(level: Any) -> Hashable:
+    if isinstance(level, tuple):
+        return tuple(map(_built_in, level))
+    level = level.item() if isinstance(level, np.generic) else level
+    return level if type(level) in (str, int, float, bool) else str(level)
+
+
+def kind_of(column: Any) -> str:
+    """Say what a settled column holds."""
+    kinds = {"M": "date", "m": "duration", "O": "category"}
+    return kinds.get(column.dtype.kind, "number")
+
+
+def settle_type(values: ExtensionArray, name: str, index: pd.Index, declared: bool = False) -> Any:
+    """Return a column without missing values as NumPy numbers, as dates or as categories.
 
     `declared` says that the formula wraps the column in ``C()``, which settles any doubt.
     """
     if isinstance(values, pd.Categorical):
-        values = values.remove_unused_categories()
-        _check_level_count(name, len(values.categories))
-        return values
-    if values.dtype.kind == "O":
+        return values.remove_unused_categories()
+    if values.dtype.kind == "O" and not (len(values) and isinstance(values[0], str)):
         values = pd.Series(values).infer_objects().array
     if values.dtype.kind == "b":
         return values.to_numpy(bool)
     if values.dtype.kind in "iuf" and not declared:
         return values.to_numpy(float)  # products of small integer types would wrap around
-    if values.dtype.kind in "mM" and not declared:
-        return values.to_numpy()
-    column = pd.Series(values, index, name=name)
-    levels = column.value_counts(sort=False)
+    if values.dtype.kind in "mM":
+        return values
+    column = values.to_numpy(None if values.dtype.kind in "iuf" else object)
     if not declared:
-        _check_text(column, levels)
-    _check_level_count(name, len(levels))
-    return values.to_numpy(None if values.dtype.kind in "iuf" else object)
+        _check_text(column, name, index)
+    return column
 
 
-def _check_level_count(name: object, count: int) -> None:
+def check_level_count(name: object, count: int) -> None:
+    """Refuse a categorical feature with too many levels."""
     if count > MAX_FEATURES:
         raise ValueError(f"column {name!r} has {count} categories; the limit is {MAX_FEATURES}")
 
 
-def _check_text(column: pd.Series, levels: pd.Series) -> None:
-    name, advice = column.name, f"write C({column.name}) if these are categories"
-    numeric = np.asarray(pd.to_numeric(levels.index.astype(object), errors="coerce").notna())
-    if numeric.all():
+def _check_text(column: NDArray[np.object_], name: str, index: pd.Index) -> None:
+    advice = f"write C({name}) if these are categories"
+    codes, levels = pd.factorize(column)
+    numeric = ~np.isnan(pd.to_numeric(levels, errors="coerce").astype(float))
+    if numeric.all() and len(levels):
         raise ValueError(f"column {name!r} holds numbers as text; convert it, or {advice}")
-    if 2 * levels[numeric].sum() >= len(column) or numeric.sum() > _FEW_LEVELS:
-        stray = column.isin(levels.index[~numeric])
+    if 2 * numeric[codes].sum() >= max(len(column), 1) or numeric.sum() > _FEW_LEVELS:
+        stray = ~numeric[codes]
         raise ValueError(
-            f"column {name!r} holds numbers, but {name_rows(stray, column.index)} has "
-            f"{column[stray].iloc[0]!r}; correct it, or {advice}"
+            f"column {name!r} holds numbers, but {name_rows(stray, index)} has "
+            f"{column[stray][0]!r}; correct it, or {advice}"
         )
     if len(levels) > max(_FEW_LEVELS, len(column) / 2):
         raise ValueError(
             f"column {name!r} is text with {len(levels)} different values, such as "
-            f"{column.iloc[0]!r}; convert it to numbers, or {advice}"
+            f"{column[0]!r}; convert it to numbers, or {advice}"
         )
     spellings: dict[str, object] = {}
-    for level in levels.index:
+    for code, level in enumerate(levels):
         if (other := spellings.setdefault(fold(level).rstrip("."), level)) != level:
             raise ValueError(
-                f"column {name!r} has both {other!r} and, in "
-                f"{name_rows(column == level, column.index)}, {level!r}; "
-                f"use one spelling, or write C({name}) if they differ"
+                f"column {name!r} has both {other!r} and, in {name_rows(codes == code, index)}, "
+                f"{level!r}; use one spelling, or write C({name}) if they differ"
             )

@@ -2,171 +2,328 @@
 
 from __future__ import annotations
 
-import re
-import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import lru_cache
+import math
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from formulaic import Formula, ModelSpec, SimpleFormula
-from formulaic.errors import DataMismatchWarning, FormulaicError
-from formulaic.transforms import TRANSFORMS
-from formulaic.utils.stateful_transforms import stateful_eval
 from numpy.typing import NDArray
 
-from symdiv.models.columns import as_frame, settle_type
-from symdiv.models.errors import CollinearityError, name_rows
-from symdiv.models.names import mentioned, quote_dotted, resolve
-
-# What R users type, beyond formulaic's own transforms.
-_FUNCTIONS = {"abs": np.abs, "sqrt": np.sqrt, "log1p": np.log1p, "factor": TRANSFORMS["C"]}
-_KNOWN = {*TRANSFORMS, "bool", "float", "int", "str"}
-_CATEGORY = re.compile(r"\b(?:C|factor)\(\s*(`[^`]*`|[\w.]+)\s*[,)]")
-
-
-@contextmanager
-def _explained() -> Iterator[None]:
-    """Report formulaic's errors as ValueError. Non-finite results are checked by the caller."""
-    try:
-        with np.errstate(all="ignore"), warnings.catch_warnings():
-            warnings.simplefilter("error", DataMismatchWarning)
-            yield
-    except DataMismatchWarning as error:
-        raise ValueError(f"a category is not in the data: {str(error).split('.')[0]}") from error
-    except (FormulaicError, SyntaxError, NameError, TypeError, AttributeError) as error:
-        reason = re.sub(r"\x1b\[[\d;]*m", "", str(error))
-        raise ValueError(f"cannot evaluate the formula: {reason}") from error
-
-
-@lru_cache(maxsize=64)
-def _parse(formula: str, columns: tuple[str, ...]) -> Any:
-    """Parse a formula, in which a dot stands for `columns`."""
-    with _explained():
-        return Formula.from_spec(formula, context={"__formulaic_variables_available__": columns})
+from symdiv.models import formula as formulas
+from symdiv.models.columns import (
+    MAX_FEATURES,
+    Groups,
+    as_frame,
+    as_numbers,
+    find_groups,
+    kind_of,
+    settle_type,
+)
+from symdiv.models.encoder import (
+    Block,
+    Encoder,
+    assemble,
+    check_finite,
+    joint_labels,
+    label,
+    total_offset,
+)
+from symdiv.models.errors import CollinearityError
+from symdiv.models.expressions import State, evaluate, explained, pools_rows
+from symdiv.models.factors import (
+    Levels,
+    Numbers,
+    as_column,
+    as_factor,
+    check_length,
+    full_rank_products,
+)
+from symdiv.models.formula import Part, Uses
+from symdiv.models.names import find_column, quote_dotted, resolve
 
 
 @dataclass(frozen=True)
 class Design:
-    """The features of some terms on some rows, coded as beside an intercept but without one."""
+    """The features of some terms on some rows."""
 
     matrix: NDArray[np.float64]
     names: tuple[str, ...]
-    owners: NDArray[np.intp]  #: for each column, the place of its term in the formula
+    owners: NDArray[np.intp]  #: for each column, the place of its term, or -1 for the intercept
+    rows: NDArray[np.intp]  #: the rows' positions in the data
     index: pd.Index  #: the rows' labels in the data
-    frame: pd.DataFrame
-    inputs: tuple[str, ...]  #: the columns of `frame` that the terms use
-    spec: ModelSpec
+    offset: NDArray[np.float64] | None
+    strata: Groups | None  #: in sorted order
+    cluster: Groups | None  #: in order of first appearance
+    group: Groups | None  #: of the random intercept, in order of first appearance
+    encoder: Encoder
+    inputs: tuple[str, ...]  #: the columns that the matrix depends on
+
+    @property
+    def intercept(self) -> bool:
+        """Whether the first column is the intercept."""
+        return bool(len(self.owners) and self.owners[0] < 0)
+
+    @property
+    def frame(self) -> pd.Index:
+        """The rows, for their count."""
+        return self.index
 
     def row_at(self, point: Mapping[str, Any]) -> NDArray[np.float64]:
         """Return the features at a point that is given in the data's own columns."""
         point = dict(point)
         try:
-            keys = resolve(" ".join(f"`{name}`" for name in self.inputs), point, ())
+            row = {name: point[find_column(name, point)] for name in self.inputs}  # type: ignore[index]
         except ValueError:
             given = ", ".join(map(str, point))
             raise ValueError(f"a point needs {', '.join(self.inputs)}; it has {given}") from None
-        row = pd.DataFrame({name: [point[key]] for name, key in keys.items()})  # type: ignore[index]
-        for name in row:
-            if self.frame[name].dtype.kind in "iufb" and row[name].dtype.kind not in "iufb":
-                raise ValueError(f"a point needs a number for {name}, not {row[name].iloc[0]!r}")
-        with _explained():
-            values = self.spec.get_model_matrix(row, context=_FUNCTIONS)
-        if row.isna().any(axis=None) or not np.isfinite(values).all():
-            raise ValueError(f"the formula's terms are not all finite at {point}")
-        return np.asarray(values, dtype=float)[0, 1:]
+        whole = self.encoder
+        for name, value in row.items():
+            if whole.kinds[name] == "number" and isinstance(value, str):
+                raise ValueError(f"a point needs a number for {name}, not {value!r}")
+        encoder = replace(
+            whole,
+            kinds={name: whole.kinds[name] for name in row},
+            states={code: whole.states[code] for block in whole.blocks for code, _ in block},
+            offsets=(),
+            strata=(),
+        )
+        try:
+            return encoder.encode(pd.DataFrame([row])).matrix[0]
+        except ValueError as error:
+            raise ValueError(f"the terms are not all finite and known at {row}: {error}") from error
 
 
 class ModelFrame:
-    """A formula with the columns that it uses. Its terms are referred to by their place."""
+    """A formula with the columns that it uses. Its terms are referred to by their place.
 
-    def __init__(self, formula: str, data: object) -> None:
+    Parameters
+    ----------
+    formula, data
+    parts : int
+        The most parts, with ``|`` between them, that the right side may have.
+    intercept : bool
+        Whether designs start with an intercept, unless the formula removes it. Otherwise they are
+        coded as beside an intercept but have none, as a model with a free baseline needs.
+    specials : collection of {"offset", "strata", "cluster", "group"}
+        The special terms that are accepted. "group" is ``(1 | group)``.
+    extra : mapping, optional
+        Further right sides on the same rows, by name.
+    columns : mapping, optional
+        Auxiliary columns by their role, each a column's name, a value for each row, or None.
+    """
+
+    def __init__(
+        self,
+        formula: str,
+        data: object,
+        *,
+        parts: int = 1,
+        intercept: bool = False,
+        specials: Collection[str] = (),
+        extra: Mapping[str, str] | None = None,
+        columns: Mapping[str, object] | None = None,
+    ) -> None:
         frame = as_frame(data)
-        if not isinstance(formula, str):
-            raise TypeError(f"formula must be a string, not {type(formula).__name__}")
-        left = resolve(formula.partition("~")[0], frame.columns, _KNOWN) if "~" in formula else {}
-        others = tuple(str(column) for column in frame.columns if column not in left.values())
-        parsed = _parse(quote_dotted(formula, frame.columns), others)
-        if not left or not isinstance(parsed.rhs, SimpleFormula) or len(parsed.lhs) != 1:
-            raise ValueError("a formula is one outcome, then ~, then terms joined by +")
+        names = tuple(frame.columns.tolist())
+        for role, text in {"formula": formula, **(extra or {})}.items():
+            if not isinstance(text, str):
+                raise TypeError(f"{role} must be a string, not {type(text).__name__}")
+        given = {role: value for role, value in (columns or {}).items() if value is not None}
+        named = {role: find_column(v, names) for role, v in given.items() if isinstance(v, str)}
+        reserved = tuple(named.values())
 
-        self.outcome = str(parsed.lhs[0])
-        self._terms = [term for term in parsed.rhs if term.degree]
-        self.terms = tuple(map(str, self._terms))
-        codes = [" ".join(map(_code, term.factors)) for term in self._terms]
-        self._uses = [resolve(code, frame.columns, _KNOWN) for code in codes]
-        self._outcome_uses = left
-        self._declared = {name for use in _CATEGORY.findall(formula) for name in mentioned(use)}
-        self._index = frame.index
-        used = self._columns(range(len(self.terms)))
-        self._values = {name: frame[column].array for name, column in used.items()}
-        self._missing = {name: np.asarray(values.isna()) for name, values in self._values.items()}
+        self.outcome, self._outcome_uses, written = formulas.parse(formula, names, reserved)
+        formulas.check_accepted(written, parts, specials)
+        self._parts: dict[int | str, Part] = dict(enumerate(written))
+        for role, text in (extra or {}).items():
+            side = formulas.parse_right(text, names, (*reserved, *self._outcome_uses.values()))
+            formulas.check_accepted(side, 1, ())
+            self._parts[role] = side[0]
+        self.parts = len(written)
+        self.terms = tuple(term.name for term in written[0].terms)
+
+        self._intercept, self._index = intercept, frame.index
+        self._declared = frozenset().union(*(part.declared for part in self._parts.values()))
+        uses = self._uses(range(len(self.terms)))
+        self._values = {name: frame[column].array for name, column in uses.items()}
+        self._auxiliary = {
+            role: frame[named[role]].array if role in named else _align(value, role, frame.index)
+            for role, value in given.items()
+        }
+        self._missing = {name: np.asarray(v.isna()) for name, v in self._values.items()}
+        self._gaps = {role: np.asarray(v.isna()) for role, v in self._auxiliary.items()}
 
     def __len__(self) -> int:
         return len(self._index)
 
-    def complete(self, terms: Iterable[int]) -> NDArray[np.bool_]:
-        """Return which rows have a value in every column of the outcome and of `terms`."""
-        return np.asarray(~np.any([self._missing[name] for name in self._columns(terms)], axis=0))
+    def complete(self, terms: Iterable[int] | None = None) -> NDArray[np.bool_]:
+        """Return the rows that lack nothing, ignoring the first part's terms other than `terms`."""
+        uses = self._missing if terms is None else self._uses(terms)
+        gaps = [*(self._missing[name] for name in uses), *self._gaps.values()]
+        return np.asarray(~np.logical_or.reduce(gaps))
 
-    def design(self, terms: Iterable[int], rows: NDArray[np.bool_]) -> Design:
-        """Evaluate `terms` on `rows`, exactly as a formula with those terms alone would."""
-        terms = list(terms)
-        if not rows.any():
-            raise ValueError(f"no rows are left to fit: {self._why_empty(terms)}")
-        index = self._index[rows]
-        columns = {
-            name: settle_type(self._values[name][rows], name, index, name in self._declared)
-            for name in self._columns(terms)
-        }
-        frame = pd.DataFrame(columns, copy=False)
-        for name in (self.terms[k] for k in terms):
-            if name in columns and columns[name].dtype.kind in "mM":
-                raise ValueError(f"column {name!r} holds dates or durations; convert it to numbers")
-        formula = SimpleFormula([*_parse("1", ()), *(self._terms[k] for k in terms)])
-        with _explained():
-            values = formula.get_model_matrix(frame, _FUNCTIONS, output="numpy", na_action="ignore")
-        spec = values.model_spec
-        matrix = np.asarray(values.__wrapped__[:, 1:], dtype=float)
-        owners = np.empty(matrix.shape[1] + 1, dtype=np.intp)
-        for k in terms:
-            if not (places := spec.term_indices[self._terms[k]]):
-                raise CollinearityError(f"{self.terms[k]} is constant, or collinear with the rest")
-            owners[places] = k
-        for name, finite in zip(spec.column_names[1:], np.isfinite(matrix).T, strict=True):
-            if not finite.all():
-                raise ValueError(f"{name} is not finite in {name_rows(~finite, index)}")
-        inputs = tuple(dict.fromkeys(name for k in terms for name in self._uses[k]))
-        return Design(matrix, spec.column_names[1:], owners[1:], index, frame, inputs, spec)
+    def design(
+        self,
+        terms: Iterable[int] | None = None,
+        rows: NDArray[np.bool_] | None = None,
+        part: int | str = 0,
+    ) -> Design:
+        """Evaluate `terms` of a part on `rows`, exactly as a formula with those terms alone would.
+
+        The defaults are all the terms, and the complete rows.
+        """
+        side = self._parts[part]
+        chosen = {k: side.terms[k] for k in (range(len(side.terms)) if terms is None else terms)}
+        positions = np.flatnonzero(self.complete() if rows is None else rows)
+        if not len(positions):
+            raise ValueError(f"no rows are left to fit: {self._why_empty()}")
+        index = self._index if len(positions) == len(self) else self._index[positions]
+        inputs = tuple({name: None for term in chosen.values() for name in term.uses})
+        columns = self._settled({*inputs, *side.uses}, positions, index)
+
+        special = {kind: side.specials.get(kind, ()) for kind in formulas.SPECIALS}
+        codes = {code: None for term in chosen.values() for code in term.factors}
+        encoded = (*codes, *special["offset"], *special["strata"])
+        states: dict[str, State] = {code: [] for code in encoded}
+        values = {code: evaluate(code, columns, state) for code, state in states.items()}
+        values |= {code: evaluate(code, columns) for code in special["cluster"] + special["group"]}
+        factors = {code: as_factor(values[code], label(code), index) for code in codes}
+        blocks, names, owners = self._lay_out(side, chosen, factors)
+        strata, cluster, group = (
+            find_groups(joint_labels(special[kind], values, index), kind, sort=kind == "strata")
+            if special[kind]
+            else None
+            for kind in ("strata", "cluster", "group")
+        )
+        needed = {*inputs, *resolve(" ".join(encoded[len(codes) :]), side.uses, formulas.KNOWN)}
+        encoder = Encoder(
+            names=names,
+            kinds={
+                name: kind_of(columns[name]) for name in (*inputs, *side.uses) if name in needed
+            },
+            orders={
+                name: find_groups(column.categories, name).levels
+                for name, column in columns.items()
+                if getattr(column, "ordered", False)
+            },
+            states=states,
+            pooled=tuple(c for c in states if pools_rows(c, columns, states[c], values[c])),
+            levels={c: f.groups.levels for c, f in factors.items() if isinstance(f, Levels)},
+            blocks=blocks,
+            offsets=special["offset"],
+            strata=special["strata"],
+            strata_levels=strata.levels if strata else (),
+        )
+        matrix = assemble(blocks, factors, names, index)
+        offset = total_offset(special["offset"], values, index)
+        return Design(
+            matrix, names, owners, positions, index, offset, strata, cluster, group, encoder, inputs
+        )
 
     def evaluate_outcome(self, design: Design, functions: Mapping[str, Callable[..., Any]]) -> Any:
         """Evaluate the left side on the rows of `design`."""
-        names = {**TRANSFORMS, **_FUNCTIONS, **design.frame, **functions}
-        with _explained():
-            return stateful_eval(self.outcome, names, None, None, None)
+        columns = self._settled(self._outcome_uses, design.rows, design.index)
+        return evaluate(self.outcome, columns, functions=functions)
+
+    def response(self, design: Design) -> NDArray[np.float64]:
+        """Return the left side as finite numbers, with a column for each argument of ``cbind``."""
+        name, index = f"the outcome {label(self.outcome)}", design.index
+        value = self.evaluate_outcome(design, {"cbind": lambda *columns: columns})
+        if type(value) is not tuple:
+            return check_finite(as_column(value, name, index), name, index)
+        if len(value) != 2:
+            raise ValueError("cbind takes two columns: the successes and the failures")
+        return np.column_stack(
+            [check_finite(as_column(v, name, index), name, index) for v in value]
+        )
+
+    def numbers(self, role: str, design: Design) -> NDArray[np.float64] | None:
+        """Return an auxiliary column as finite numbers, if it was given. Durations are in days."""
+        if role not in self._auxiliary:
+            return None
+        column = settle_type(self._auxiliary[role][design.rows], role, design.index)
+        return check_finite(as_numbers(column, role), role, design.index)
+
+    def groups(self, role: str, design: Design) -> Groups | None:
+        """Return an auxiliary column as groups in order of first appearance, if it was given."""
+        if role not in self._auxiliary:
+            return None
+        return find_groups(self._auxiliary[role][design.rows], role)
 
     def recoded(self, design: Design) -> list[int]:
         """Return the terms that bear on how an interaction with a categorical factor is coded."""
+        terms = self._parts[0].terms
         shared = {
-            factor
-            for term in self._terms
-            if term.degree > 1 and any(f in design.spec.factor_contrasts for f in term.factors)
-            for factor in term.factors
+            code
+            for term in terms
+            if len(term.factors) > 1 and design.encoder.levels.keys() & term.factors
+            for code in term.factors
         }
-        return [k for k, term in enumerate(self._terms) if shared.intersection(term.factors)]
+        return [k for k, term in enumerate(terms) if shared.intersection(term.factors)]
 
-    def _columns(self, terms: Iterable[int]) -> dict[str, object]:
-        return self._outcome_uses | {n: c for k in terms for n, c in self._uses[k].items()}
+    def _lay_out(
+        self,
+        side: Part,
+        terms: Mapping[int, formulas.Term],
+        factors: Mapping[str, Numbers | Levels],
+    ) -> tuple[tuple[Block, ...], tuple[str, ...], NDArray[np.intp]]:
+        """Return the blocks of columns, and each column's name and term."""
+        shown = self._intercept and side.intercept
+        blocks: list[Block] = [()] * shown
+        names, owners = ["Intercept"] * shown, [-1] * shown
+        spanning = frozenset(code for code, factor in factors.items() if factor.spans_intercept)
+        shape = tuple(term.factors for term in terms.values())
+        plan = full_rank_products(shape, spanning, shown or not self._intercept)
+        for (k, term), products in zip(terms.items(), plan, strict=True):
+            for members in products:
+                coded = {code: factors[code].coding(reduced) for code, reduced in members}
+                labels = [[label(code) + end for end in ends] for code, (ends, _) in coded.items()]
+                if len(names) + math.prod(map(len, labels)) > MAX_FEATURES + shown:
+                    raise ValueError(f"there are too many features; the limit is {MAX_FEATURES}")
+                blocks.append(tuple((code, coding) for code, (_, coding) in coded.items()))
+                names += [":".join(reversed(each)) for each in product(*reversed(labels))]
+            if len(names) == len(owners):
+                raise CollinearityError(f"{term.name} is constant, or collinear with the rest")
+            owners += [k] * (len(names) - len(owners))
+        return tuple(blocks), tuple(names), np.array(owners, dtype=np.intp)
 
-    def _why_empty(self, terms: Iterable[int]) -> str:
-        counts = {name: self._missing[name].sum() for name in self._columns(terms)}
+    def _settled(
+        self, names: Iterable[str], rows: NDArray[np.intp], index: pd.Index
+    ) -> dict[str, Any]:
+        kept = slice(None) if len(rows) == len(self) else rows
+        return {
+            name: settle_type(self._values[name][kept], name, index, name in self._declared)
+            for name in names
+        }
+
+    def _uses(self, terms: Iterable[int]) -> Uses:
+        """Return the columns of everything but the first part's terms that are not in `terms`."""
+        uses = dict(self._outcome_uses)
+        for key, part in self._parts.items():
+            for term in part.terms if key != 0 else (part.terms[k] for k in terms):
+                uses |= term.uses
+            uses |= part.uses
+        return uses
+
+    def _why_empty(self) -> str:
+        counts = {name: gaps.sum() for name, gaps in (self._missing | self._gaps).items()}
         gaps = ", ".join(f"{name} in {count}" for name, count in counts.items() if count)
         return (
             f"of {len(self)} rows, values are missing for {gaps}" if gaps else "the data is empty"
         )
+
+
+def _align(values: Any, role: str, index: pd.Index) -> Any:
+    """Return values that were given apart from the data, and are matched with it by position."""
+    check_length(values, role, index)
+    if not isinstance(values, pd.Series):
+        return pd.Series(values if isinstance(values, list) else np.asanyarray(values)).array
+    if not values.index.equals(index) and values.index.isin(index).all():
+        raise ValueError(f"{role} and the data have the same row labels in different orders")
+    return values.array
 
 
 def evaluate_test(test: str, data: pd.DataFrame) -> NDArray[np.bool_]:
@@ -176,14 +333,10 @@ def evaluate_test(test: str, data: pd.DataFrame) -> NDArray[np.bool_]:
     known = np.asarray(columns.notna().all(axis=1))
     index = data.index[known]
     columns = pd.DataFrame({k: settle_type(columns[k].array[known], k, index) for k in uses})
-    with _explained():
+    with explained(repr(test)):
         outcome = columns.eval(quote_dotted(test, uses), engine="python")
     if getattr(outcome, "dtype", None) != np.dtype(bool) or np.ndim(outcome) != 1:
         raise ValueError(f"{test!r} is not a test of each row, such as 'status != 1'")
     passed = known.copy()
     passed[known] = outcome
     return passed
-
-
-def _code(factor: Any) -> str:
-    return f"`{factor.expr}`" if factor.eval_method.value == "lookup" else str(factor.expr)

@@ -39,3 +39,8 @@ def name_rows(flagged: ArrayLike, index: pd.Index | None = None) -> str:
     else:
         name = f"{'line' if index.name == 'line' else 'row'} {index[first]}"
     return f"{name} (and {len(others)} more)" if others else name
+
+
+def list_some(names: Sequence[str], most: int = 20) -> str:
+    """List the first few names."""
+    return f"{', '.join(names[:most])}{', ...' * (len(names) > most)}"

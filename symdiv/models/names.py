@@ -4,7 +4,9 @@ import difflib
 import keyword
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator
+
+from symdiv.models.errors import list_some
 
 # formulaic's own list of variables loses those in stateful transforms, and splits names at dots.
 _TOKEN = re.compile(
@@ -44,21 +46,62 @@ def quote_dotted(formula: str, columns: Iterable[object]) -> str:
     return _TOKEN.sub(quote, formula)
 
 
-def resolve(text: str, columns: Collection[object], known: Collection[str]) -> dict[str, object]:
-    """Map the names in `text` to `columns`, passing over `known` names such as ``np``.
+def as_identifiers(expression: str) -> tuple[str, dict[str, str]]:
+    """Rename the columns in an expression so that it is Python, and return each one's old name.
 
-    A name with no exact match may differ from its column in letter case or surrounding space.
+    A column may then share its name with a function, as in ``scale(scale)``.
     """
-    found: dict[str, object] = {}
+    old: dict[str, str] = {}
+
+    def rename(token: re.Match[str]) -> str:
+        name, dot, rest = (token["bare"] or "").partition(".")
+        if quoted := token["quoted"] or token["called"]:
+            name = quoted
+        elif not name or keyword.iskeyword(name) or (token["use"] and not dot):
+            return token[0]
+        old[identifier := f"_column{len(old)}"] = name
+        return f"{identifier}{dot}{rest}{token['use'] or ''}"
+
+    return _TOKEN.sub(rename, expression), old
+
+
+def split_arguments(text: str) -> list[str]:
+    """Split at the commas that are outside all brackets and quotes."""
+    pieces, depth = [""], 0
+    for token in re.findall(r"""`[^`]*`|"[^"]*"|'[^']*'|.""", text, re.DOTALL):
+        depth += (token in ("(", "[", "{")) - (token in (")", "]", "}"))
+        if token == "," and not depth:
+            pieces.append("")
+        else:
+            pieces[-1] += token
+    return [piece.strip() for piece in pieces]
+
+
+def find_column(name: str, columns: Collection[Hashable]) -> Hashable:
+    """Return the column called `name`, which may differ in letter case or surrounding space."""
+    if matches := _matches(name, columns, exact=False):
+        return matches[0]
+    raise ValueError(f"the data has no column {name!r}; {_hint(name, columns)}")
+
+
+def _matches(name: str, columns: Collection[Hashable], exact: bool) -> list[Hashable]:
+    matches: list[Hashable] = [column for column in columns if column == name]
+    if not matches and not exact:
+        matches = [column for column in columns if fold(column) == fold(name)]
+    if len(matches) > 1:
+        raise ValueError(f"the data has {len(matches)} columns named {name!r}")
+    return matches
+
+
+def resolve(
+    text: str, columns: Collection[Hashable], known: Collection[str]
+) -> dict[str, Hashable]:
+    """Map the names in `text` to `columns`, passing over `known` names such as ``np``."""
+    found: dict[str, Hashable] = {}
     for mention in mentioned(text):
         root = mention.partition(".")[0]
         for name in (mention, root):
-            matches: list[object] = [column for column in columns if column == name]
-            if not matches and name not in known:
-                matches = [column for column in columns if fold(column) == fold(name)]
-            if len(matches) > 1:
-                raise ValueError(f"the data has {len(matches)} columns named {name!r}")
-            if matches:
+            if matches := _matches(name, columns, exact=name in known):
                 found[name] = matches[0]
                 break
         else:
@@ -71,4 +114,4 @@ def _hint(name: str, columns: Collection[object]) -> str:
     names = list(map(str, columns))
     if close := difflib.get_close_matches(name, names, n=1):
         return f"did you mean {close[0]!r}?"
-    return f"its columns are {', '.join(names[:20])}{', ...' * (len(names) > 20)}"
+    return f"its columns are {list_some(names)}"
