@@ -8,6 +8,7 @@ from importlib import import_module
 from importlib.util import find_spec
 
 from symdiv import __version__
+from symdiv.cli.options import settle_output
 
 # Each command imports what it needs only when it runs, so that --help is instant.
 _COMMANDS = ("demo", "fit", "rank", "screen", "compare", "sample-size", "derive", "verify")
@@ -27,12 +28,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
         command.set_defaults(run=module.run)
     args = parser.parse_args(arguments)
     try:
+        settle_output(args)
         status = int(args.run(args))
         sys.stdout.flush()
     except BrokenPipeError:  # the reader has seen enough, as `head` does
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
-    except (ValueError, OSError) as error:
+    except (ValueError, OSError, ModuleNotFoundError) as error:
         print(f"symdiv {args.command}: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:

@@ -1,29 +1,86 @@
-"""Options that the commands which read data share."""
+"""Options that the commands share."""
 
 from __future__ import annotations
 
 import argparse
+from pathlib import Path
 from typing import TYPE_CHECKING
+
+from symdiv.files import check_writable
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-def add_model_options(parser: argparse.ArgumentParser) -> None:
-    """Add the data, the model and the output format."""
-    add = parser.add_argument
-    add("file", metavar="FILE", help="delimited text in UTF-8, or - for standard input")
-    add("formula", metavar="FORMULA", help="such as 'Surv(time, status == 2) ~ age + log(bili)'")
-    add("--link", default="po", help="po (default), ph, reversed-ph, probit or laplace")
-    add("--method", default="mle", help="mle (default) or partial")
+def add_data_options(parser: argparse.ArgumentParser) -> None:
+    """Add the file, and how to read it."""
+    parser.add_argument("file", metavar="FILE", help="CSV, TSV, Excel or Parquet; - for stdin")
+    add = parser.add_argument_group("data").add_argument
     add("--where", metavar="TEST", help="use only the rows that pass, such as 'status != 1'")
     add("--decimal", choices=(".", ","), help="the decimal mark, if the file leaves it unclear")
-    add("--format", choices=("table", "csv", "json"), default="table", help="default: table")
+    add("--sheet", metavar="NAME", help="the sheet of a workbook, if several could be meant")
 
 
-def load(args: argparse.Namespace) -> pd.DataFrame:
-    """Read the file, and keep the rows that were asked for."""
+def add_survival_options(parser: argparse.ArgumentParser) -> None:
+    """Add the link and the method."""
+    add = parser.add_argument
+    add("--link", default="po", help="po (default), ph, reversed-ph, probit or laplace")
+    add("--method", default="mle", help="mle (default) or partial")
+
+
+def add_output_options(
+    parser: argparse.ArgumentParser, formats: tuple[str, ...] = ("table", "csv", "json")
+) -> None:
+    """Add the format of the result, and where it goes."""
+    add = parser.add_argument_group("output").add_argument
+    add("--format", choices=formats, help="default: table, or as the name of --output ends")
+    add("--output", type=destination, metavar="FILE", help="write here, not to standard output")
+
+
+def add_model_options(parser: argparse.ArgumentParser) -> None:
+    """Add the data, a survival model and the output."""
+    add_data_options(parser)
+    example = "Surv(time, status == 2) ~ age + log(bili)"
+    parser.add_argument("formula", metavar="FORMULA", help=f"such as '{example}'")
+    add_survival_options(parser)
+    add_output_options(parser)
+
+
+def count(text: str) -> int:
+    """Parse a positive whole number."""
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"expected a positive whole number, not {text!r}")
+    return int(text)
+
+
+def destination(text: str) -> Path:
+    """Parse the name of a file to write, so that a bad one is refused before the work is done."""
+    try:
+        check_writable(text)
+    except OSError as error:
+        raise argparse.ArgumentTypeError(str(error)) from error
+    return Path(text)
+
+
+def settle_output(args: argparse.Namespace) -> None:
+    """Choose the format if none was named, and refuse to write over the data."""
+    options = vars(args)
+    if options.get("format", "") is None:
+        suffix = args.output.suffix.lower()[1:] if args.output else ""
+        args.format = suffix if suffix in ("csv", "json") else "table"
+    written = [path.resolve() for path in options.values() if isinstance(path, Path)]
+    if "file" in options and Path(args.file).resolve() in written:
+        raise ValueError(f"{args.file} is the data; write the result to another file")
+
+
+def load(args: argparse.Namespace, *uses: str | None, everything: bool = False) -> pd.DataFrame:
+    """Read the file, and keep the rows that were asked for.
+
+    `uses` are the formulas and column names that the command needs, by default `args.formula`.
+    `everything` says that it needs all the other columns too.
+    """
     from symdiv.cli.reading import read_table, select_rows
 
-    data = read_table(args.file, f"{args.formula} {args.where or ''}", args.decimal)
+    texts = [text for text in (*(uses or [args.formula]), args.where) if text]
+    data = read_table(args.file, texts, args.decimal, everything)
     return select_rows(data, args.where) if args.where else data

@@ -27,7 +27,9 @@ class _Header(NamedTuple):
     names: list[str]
 
 
-def read_table(path: str, formula: str, decimal: str | None = None) -> pd.DataFrame:
+def read_table(
+    path: str, uses: list[str], decimal: str | None = None, everything: bool = False
+) -> pd.DataFrame:
     """Read a file, or standard input for "-". The index is each row's line in the file.
 
     The names in `formula` tell which line is the header, and so which separator is in use.
@@ -37,9 +39,9 @@ def read_table(path: str, formula: str, decimal: str | None = None) -> pd.DataFr
         text = raw.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         raise ValueError(f"{path} is not UTF-8 text; save it as CSV UTF-8 ({error})") from error
-    wanted = {fold(name) for name in mentioned(formula)}
+    wanted = {fold(name) for use in uses for name in (use, *mentioned(use))}
     header = _find_header(text, wanted)
-    everything = re.search(r"~(.*[\s+(])?\.($|[\s)+*-])", formula)
+    everything |= any(re.search(r"~(.*[\s+(])?\.($|[\s)+*-])", use) for use in uses)
     used = [k for k, name in enumerate(header.names) if everything or fold(name) in wanted]
 
     def read(**options: object) -> pd.DataFrame:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
@@ -59,12 +59,16 @@ class Design:
     cluster: Groups | None  #: in order of first appearance
     group: Groups | None  #: of the random intercept, in order of first appearance
     encoder: Encoder
-    inputs: tuple[str, ...]  #: the columns that the matrix depends on
 
     @property
     def intercept(self) -> bool:
         """Whether the first column is the intercept."""
         return bool(len(self.owners) and self.owners[0] < 0)
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        """The columns that the matrix depends on."""
+        return self.encoder.features_only().inputs
 
     @property
     def frame(self) -> pd.Index:
@@ -73,27 +77,7 @@ class Design:
 
     def row_at(self, point: Mapping[str, Any]) -> NDArray[np.float64]:
         """Return the features at a point that is given in the data's own columns."""
-        point = dict(point)
-        try:
-            row = {name: point[find_column(name, point)] for name in self.inputs}  # type: ignore[index]
-        except ValueError:
-            given = ", ".join(map(str, point))
-            raise ValueError(f"a point needs {', '.join(self.inputs)}; it has {given}") from None
-        whole = self.encoder
-        for name, value in row.items():
-            if whole.kinds[name] == "number" and isinstance(value, str):
-                raise ValueError(f"a point needs a number for {name}, not {value!r}")
-        encoder = replace(
-            whole,
-            kinds={name: whole.kinds[name] for name in row},
-            states={code: whole.states[code] for block in whole.blocks for code, _ in block},
-            offsets=(),
-            strata=(),
-        )
-        try:
-            return encoder.encode(pd.DataFrame([row])).matrix[0]
-        except ValueError as error:
-            raise ValueError(f"the terms are not all finite and known at {row}: {error}") from error
+        return self.encoder.row_at(point)
 
 
 class ModelFrame:
@@ -144,6 +128,7 @@ class ModelFrame:
             self._parts[role] = side[0]
         self.parts = len(written)
         self.terms = tuple(term.name for term in written[0].terms)
+        self.factors = tuple(term.factors for term in written[0].terms)
 
         self._intercept, self._index = intercept, frame.index
         self._declared = frozenset().union(*(part.declared for part in self._parts.values()))
@@ -220,7 +205,7 @@ class ModelFrame:
         matrix = assemble(blocks, factors, names, index)
         offset = total_offset(special["offset"], values, index)
         return Design(
-            matrix, names, owners, positions, index, offset, strata, cluster, group, encoder, inputs
+            matrix, names, owners, positions, index, offset, strata, cluster, group, encoder
         )
 
     def evaluate_outcome(self, design: Design, functions: Mapping[str, Callable[..., Any]]) -> Any:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 
 from symdiv.models.columns import as_frame, as_numbers, match_groups
 from symdiv.models.errors import name_rows
-from symdiv.models.expressions import State, evaluate
+from symdiv.models.expressions import KNOWN, State, evaluate
 from symdiv.models.factors import Levels, Numbers, as_column, as_factor, check_length
-from symdiv.models.names import find_column
+from symdiv.models.names import find_column, resolve
 
 #: Adjacent columns: the products of some factors' columns, given as expressions with their coding.
 Block = tuple[tuple[str, NDArray[Any] | None], ...]
@@ -79,6 +79,29 @@ class Encoder:
             strata = match_groups(labels, self.strata_levels, "strata", index).codes
         matrix = assemble(self.blocks, factors, self.names, index)
         return Encoded(matrix, total_offset(self.offsets, values, index), strata, index)
+
+    def features_only(self) -> Encoder:
+        """Return an encoder without the offsets and strata, so that new rows need neither."""
+        states = {code: self.states[code] for block in self.blocks for code, _ in block}
+        inputs = resolve(" ".join(states), self.kinds, KNOWN)
+        kinds = {name: self.kinds[name] for name in inputs}
+        return replace(self, kinds=kinds, states=states, offsets=(), strata=(), strata_levels=())
+
+    def row_at(self, point: Mapping[str, Any]) -> NDArray[np.float64]:
+        """Return the features at one point, which needs no columns for offsets or strata."""
+        encoder, given = self.features_only(), dict(point)
+        try:
+            row = {name: given[str(find_column(name, given))] for name in encoder.inputs}
+        except ValueError:
+            needed, found = ", ".join(encoder.inputs), ", ".join(map(str, given))
+            raise ValueError(f"a point needs {needed}; it has {found}") from None
+        for name, value in row.items():
+            if self.kinds[name] == "number" and isinstance(value, str):
+                raise ValueError(f"a point needs a number for {name}, not {value!r}")
+        try:
+            return encoder.encode(pd.DataFrame([row])).matrix[0]
+        except ValueError as error:
+            raise ValueError(f"the terms are not all finite and known at {row}: {error}") from error
 
     def _read(self, frame: pd.DataFrame, name: str) -> Any:
         column = frame[find_column(name, frame.columns)]

@@ -19,7 +19,7 @@ def data(pbc):
 
 def fit_text(text, tmp_path, decimal=None):
     (tmp_path / "data.txt").write_bytes(text if isinstance(text, bytes) else text.encode())
-    return sd.fit_survival(FORMULA, read_table(str(tmp_path / "data.txt"), FORMULA, decimal))
+    return sd.fit_survival(FORMULA, read_table(str(tmp_path / "data.txt"), [FORMULA], decimal))
 
 
 def semicolons(text):
