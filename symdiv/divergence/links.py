@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from symdiv.divergence.laws import Law
 from symdiv.kernels import ACTIVE, ORDER_RANGE, LinkKernels
 
 if TYPE_CHECKING:
@@ -57,6 +58,11 @@ class Link:
     def title(self) -> str:
         """The name of the model, in words."""
         return self._kernels.title
+
+    @property
+    def law(self) -> Law:
+        """The standard law G of a location link, for which F_θ = G(G⁻¹(F_0) + θ)."""
+        return Law(self)
 
     def kl(self, theta: ArrayLike, *, reverse: bool = False, out: Any = None) -> Any:
         """Return the Kullback-Leibler divergence K(f_θ : f_0).

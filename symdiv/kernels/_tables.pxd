@@ -7,6 +7,10 @@ cdef class LinkKernels:
     cdef readonly object kl, kl_reverse, renyi, renyi_reverse
     cdef interval_kernel interval
 
+    cdef void fill_terms(
+        self, const double *lower, const double *upper, double **out, size_t n
+    ) noexcept nogil
+
 
 cdef class Variant:
     cdef readonly str name

@@ -24,6 +24,11 @@ cdef class LinkKernels:
         """Whether the survival fitters can use this link."""
         return self.interval != NULL
 
+    cdef void fill_terms(
+        self, const double *lower, const double *upper, double **out, size_t n
+    ) noexcept nogil:
+        self.interval(lower, upper, out, n)
+
     def interval_terms(self, const double[::1] lower, const double[::1] upper):
         """Return log P(lower < X <= upper) and its derivatives, in the rows that kernel.h lists."""
         cdef double *rows[<int>INTERVAL_TERMS]
@@ -32,7 +37,7 @@ cdef class LinkKernels:
         cdef double[:, ::1] terms = np.empty((INTERVAL_TERMS, lower.shape[0]))
         for k in range(INTERVAL_TERMS):
             rows[k] = &terms[k, 0]
-        self.interval(&lower[0], &upper[0], rows, lower.shape[0])
+        self.fill_terms(&lower[0], &upper[0], rows, lower.shape[0])
         return terms.base
 
 
