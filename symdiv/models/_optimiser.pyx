@@ -233,7 +233,7 @@ cdef class Optimiser:
 
 
 cdef inline bint is_blocked(double x, double push, double lower, double upper) noexcept nogil:
-    return (x <= lower and push < 0) or (x >= upper and push > 0)
+    return (x <= lower and push < 0) or (x >= upper and push > 0) or lower == upper
 
 
 cdef object copy_of(const double *values, cnp.npy_intp size):

@@ -1,0 +1,3 @@
+#define SYMDIV_AVX512
+#define VARIANT symdiv_rows_avx512
+#include "../generated/likelihoods.h"

@@ -1,0 +1,2 @@
+#define VARIANT symdiv_rows_baseline
+#include "../generated/likelihoods.h"
