@@ -7,6 +7,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from symdiv.cli.options import destination
+from symdiv.extras import require
+from symdiv.files import whole_file
+
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
@@ -20,12 +24,13 @@ def add_plot_option(parser: argparse.ArgumentParser, what: str) -> None:
 
 
 def _plot_file(text: str) -> Path:
-    path = Path(text)
-    if path.suffix.lower() not in _FORMATS:
+    if Path(text).suffix.lower() not in _FORMATS:
         raise argparse.ArgumentTypeError(f"the name must end in one of {', '.join(_FORMATS)}")
-    if not path.parent.is_dir():
-        raise argparse.ArgumentTypeError(f"there is no folder {path.parent}")
-    return path
+    try:
+        require("matplotlib", "plots")
+    except ModuleNotFoundError as error:
+        raise argparse.ArgumentTypeError(str(error)) from error
+    return destination(text)
 
 
 def save_plot(path: Path, panels: Sequence[Callable[..., Axes]]) -> None:
@@ -38,4 +43,5 @@ def save_plot(path: Path, panels: Sequence[Callable[..., Axes]]) -> None:
         panel(ax=ax)
     for ax in axes[len(panels) :]:
         ax.remove()
-    figure.savefig(path, dpi=150)
+    with whole_file(path) as draft:
+        figure.savefig(draft, dpi=150)

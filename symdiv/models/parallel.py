@@ -5,7 +5,8 @@ the backend that it names, such as Dask, so they must be picklable, and safe to 
 """
 
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
@@ -18,8 +19,15 @@ from symdiv.kernels import usable_cpus
 
 T = TypeVar("T")
 
+
+class _Run:
+    """One call of `run_tasks`. Its threads cannot be killed, so they ask whether to go on."""
+
+    abandoned = False
+
+
 # Work that a task starts stays in that task, and shows no progress of its own.
-_IN_TASK = ContextVar("in_task", default=False)
+_ENCLOSING: ContextVar[_Run | None] = ContextVar("enclosing", default=None)
 
 
 def check_count(option: str, count: object, least: int = 1) -> int:
@@ -41,22 +49,39 @@ def run_tasks(tasks: Iterable[Callable[[], T]], workers: int | None) -> Iterator
     `workers` counts threads. A Dask cluster uses all of its own, whatever `workers` is.
     """
     workers = check_workers(workers)
-    if _IN_TASK.get():
-        return (task() for task in tasks)
+    if run := _ENCLOSING.get():
+        for task in tasks:
+            if run.abandoned:
+                raise CancelledError
+            yield task()
+        return
     from joblib import Parallel, delayed
 
     # A task takes no arguments: joblib would scatter them, and Dask cannot recompute scattered
     # data when the worker that holds it dies.
-    pool = Parallel(workers, prefer="threads", return_as="generator")
-    return iter(pool(delayed(partial(_run, task))() for task in tasks))
+    run, pool = _Run(), Parallel(workers, prefer="threads", return_as="generator")
+    try:
+        yield from pool(delayed(partial(_perform, run, task))() for task in tasks)
+    finally:
+        run.abandoned = True
 
 
-def _run(task: Callable[[], T]) -> T:
-    token = _IN_TASK.set(True)
+def _perform(run: _Run, task: Callable[[], T]) -> T:
+    token = _ENCLOSING.set(run)
     try:
         return task()
     finally:
-        _IN_TASK.reset(token)
+        _ENCLOSING.reset(token)
+
+
+def gather(tasks: Sequence[Callable[[], T]], workers: int | None, unit: str) -> list[T]:
+    """Return the results of `run_tasks`, and show how many tasks are done."""
+    results = []
+    with progress(len(tasks), unit) as advance:
+        for result in run_tasks(tasks, workers):
+            results.append(result)
+            advance(1)
+    return results
 
 
 def replicate(
@@ -78,7 +103,8 @@ def replicate(
     seed : optional
         Anything that `numpy.random.default_rng` takes.
     batch : int
-        The replicates in one task. Aim for tasks of 0.01 to 0.5 seconds.
+        The replicates in one task. Aim for 0.01 to 0.5 seconds, unless `function` itself uses
+        `run_tasks`, which stops between tasks after Ctrl-C.
     unit : str
         What the progress bar counts.
     """
@@ -105,7 +131,7 @@ def _replicates(
 @contextmanager
 def progress(total: int, unit: str) -> Iterator[Callable[[int], object]]:
     """Give a function that reports work done. A bar appears on a terminal, after a second."""
-    if _IN_TASK.get() or not (sys.stderr and sys.stderr.isatty()):
+    if _ENCLOSING.get() or not (sys.stderr and sys.stderr.isatty()):
         yield lambda count: None
         return
     from tqdm import tqdm

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from importlib import import_module
 from typing import TYPE_CHECKING
+
+from symdiv.extras import require
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -25,7 +26,7 @@ def colour(number: int) -> str:
 def new_figure(rows: int = 1, columns: int = 1) -> Figure:
     """Return a figure with a grid of axes, which needs no display and is unknown to pyplot."""
     size = (PANEL[0] * columns, PANEL[1] * rows)
-    figure = import_module("matplotlib.figure").Figure(size, layout="constrained")
+    figure = require("matplotlib.figure", "plots").Figure(size, layout="constrained")
     for ax in figure.subplots(rows, columns, squeeze=False).flat:
         _open_frame(ax)
     return figure
@@ -34,7 +35,8 @@ def new_figure(rows: int = 1, columns: int = 1) -> Figure:
 def get_axes(ax: Axes | None) -> Axes:
     """Return `ax`, or the axes of a new pyplot figure."""
     if ax is None:
-        ax = import_module("matplotlib.pyplot").subplots(figsize=PANEL, layout="constrained")[1]
+        pyplot = require("matplotlib.pyplot", "plots")
+        ax = pyplot.subplots(figsize=PANEL, layout="constrained")[1]
         _open_frame(ax)
     return ax
 

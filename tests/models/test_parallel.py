@@ -1,4 +1,5 @@
 import threading
+import time
 from functools import partial
 
 import numpy as np
@@ -36,3 +37,22 @@ def test_an_error_in_a_task_reaches_the_caller():
 def test_a_bad_number_of_workers_is_refused(workers):
     with pytest.raises(ValueError, match="workers must be a positive whole number"):
         replicate(draw, 2, workers=workers)
+
+
+def test_long_tasks_stop_when_their_caller_is_interrupted():
+    started, stopped = threading.Event(), threading.Event()
+
+    def long():
+        try:
+            started.set()
+            list(run_tasks([partial(time.sleep, 0.01)] * 3000, workers=1))
+        finally:
+            stopped.set()
+
+    def failing():
+        started.wait()
+        raise ValueError("enough")
+
+    with pytest.raises(ValueError, match="enough"):
+        list(run_tasks([failing, long], workers=2))
+    assert stopped.wait(10)
