@@ -1,8 +1,10 @@
 """Rank, average and compare probability models by information divergence."""
 
 import argparse
+import io
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from importlib import import_module
 from importlib.util import find_spec
@@ -27,15 +29,26 @@ def main(arguments: Sequence[str] | None = None) -> int:
         module.configure(command)
         command.set_defaults(run=module.run)
     args = parser.parse_args(arguments)
+
+    def report(message: object, *details: object) -> None:
+        print(f"symdiv {args.command}: {message}", file=sys.stderr)
+
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         settle_output(args)
-        status = int(args.run(args))
+        with warnings.catch_warnings():
+            warnings.showwarning = report  # type: ignore[assignment]
+            status = int(args.run(args))
         sys.stdout.flush()
     except BrokenPipeError:  # the reader has seen enough, as `head` does
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except (ValueError, OSError, ModuleNotFoundError) as error:
-        print(f"symdiv {args.command}: {error}", file=sys.stderr)
+        report(error)
+        return 1
+    except MemoryError as error:
+        report(f"out of memory. {error}")
         return 1
     except KeyboardInterrupt:
         return 130

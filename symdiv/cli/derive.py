@@ -6,6 +6,9 @@ import argparse
 import json
 from typing import TYPE_CHECKING, Any
 
+from symdiv.cli.options import add_output_options
+from symdiv.cli.writing import write_text
+
 if TYPE_CHECKING:
     from symdiv.symbolic import ClosedForm, Definition, Solution, Verdict
     from symdiv.symbolic.results import Comparison
@@ -39,7 +42,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="SECONDS",
         help="for each symbolic computation (default: %(default)s)",
     )
-    parser.add_argument("--format", choices=["table", "json"], default="table")
+    add_output_options(parser, ("table", "json"))
 
 
 def run(args: argparse.Namespace) -> int:
@@ -71,7 +74,7 @@ def run(args: argparse.Namespace) -> int:
             "symmetry": _verdict_record(verdict),
             "solutions": [_solution_record(solution) for solution in solutions],
         }
-        print(json.dumps(report, indent=2))
+        write_text(args, json.dumps(report, indent=2))
         return 0
     shown = [
         str(form).replace(str(form.expression), form.latex, 1) if args.latex else str(form)
@@ -80,7 +83,7 @@ def run(args: argparse.Namespace) -> int:
     blocks = [f"{definition!r}\n  {validation}", *dict.fromkeys(shown), str(verdict)]
     if args.solve:
         blocks.append("\n  ".join(["symmetric at", *map(str, solutions or ["no value found"])]))
-    print("\n\n".join(blocks))
+    write_text(args, "\n\n".join(blocks))
     return 0
 
 

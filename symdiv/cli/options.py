@@ -18,6 +18,8 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("data").add_argument
     add("--where", metavar="TEST", help="use only the rows that pass, such as 'status != 1'")
     add("--decimal", choices=(".", ","), help="the decimal mark, if the file leaves it unclear")
+    add("--dates", choices=("dmy", "mdy"), help="the order of day and month, if that is unclear")
+    add("--encoding", default="utf-8-sig", metavar="NAME", help="of text (default: UTF-8)")
     add("--sheet", metavar="NAME", help="the sheet of a workbook, if several could be meant")
 
 
@@ -34,6 +36,7 @@ def add_output_options(
     """Add the format of the result, and where it goes."""
     add = parser.add_argument_group("output").add_argument
     add("--format", choices=formats, help="default: table, or as the name of --output ends")
+    parser.set_defaults(formats=formats)
     add("--output", type=destination, metavar="FILE", help="write here, not to standard output")
 
 
@@ -67,7 +70,9 @@ def settle_output(args: argparse.Namespace) -> None:
     options = vars(args)
     if options.get("format", "") is None:
         suffix = args.output.suffix.lower()[1:] if args.output else ""
-        args.format = suffix if suffix in ("csv", "json") else "table"
+        if suffix in ("xlsx", "parquet"):
+            raise ValueError(f"cannot write {suffix}; the formats are {', '.join(args.formats)}")
+        args.format = suffix if suffix in args.formats else "table"
     written = [path.resolve() for path in options.values() if isinstance(path, Path)]
     if "file" in options and Path(args.file).resolve() in written:
         raise ValueError(f"{args.file} is the data; write the result to another file")
@@ -82,5 +87,6 @@ def load(args: argparse.Namespace, *uses: str | None, everything: bool = False) 
     from symdiv.cli.reading import read_table, select_rows
 
     texts = [text for text in (*(uses or [args.formula]), args.where) if text]
-    data = read_table(args.file, texts, args.decimal, everything)
+    options = {name: getattr(args, name) for name in ("sheet", "dates", "encoding")}
+    data = read_table(args.file, texts, args.decimal, everything, **options)
     return select_rows(data, args.where) if args.where else data

@@ -1,156 +1,147 @@
-"""Read delimited text as people save it."""
+"""Read a table as people save it: delimited text, a workbook or Parquet."""
 
-import csv
 import io
 import re
 import sys
 import warnings
-from itertools import islice, product
+from collections.abc import Collection
 from pathlib import Path
-from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
-from symdiv.models.design import evaluate_test
-from symdiv.models.names import fold, mentioned
+from symdiv.cli.cells import MISSING, find_decimal, place, read_dates, tidy
+from symdiv.cli.delimited import read_delimited
+from symdiv.cli.header import HEADER_WITHIN, Header, Wanted
+from symdiv.extras import require
+from symdiv.models.columns import settle_type
+from symdiv.models.errors import list_some
+from symdiv.models.expressions import explained
+from symdiv.models.names import quote_dotted, resolve
 
-_SEPARATORS = (",", ";", "\t", "|", " ")
-# pandas would add "None", which is a common name for a category.
-_MISSING = ("", ".", "NA", "na", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null")
-_HEADER_WITHIN = 50  # lines
-_GROUPED = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"  # 1,234 or 1.234: thousands or a fraction
-
-
-class _Header(NamedTuple):
-    line: int
-    separator: str
-    names: list[str]
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # xlsx and ods; xls
+_SUMMARY = re.compile(r"(grand |sub-?)?totals?:?|(sum|mean|average):?", re.IGNORECASE)
 
 
 def read_table(
-    path: str, uses: list[str], decimal: str | None = None, everything: bool = False
+    path: str,
+    uses: Collection[str],
+    decimal: str | None = None,
+    everything: bool = False,
+    *,
+    sheet: str | None = None,
+    dates: str | None = None,
+    encoding: str = "utf-8-sig",
 ) -> pd.DataFrame:
-    """Read a file, or standard input for "-". The index is each row's line in the file.
+    """Read a file, or standard input for "-". The index is each row's line, or row, in the file.
 
-    The names in `formula` tell which line is the header, and so which separator is in use.
+    The formulas and names in `uses` tell which line is the header. Their columns, or all if
+    `everything` is set, are converted from text to numbers, truths or dates.
     """
     raw = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
+    name, wanted = "the input" if path == "-" else path, Wanted(uses, everything)
+    if raw.startswith(_WORKBOOK_STARTS):
+        data = _read_workbook(raw, name, wanted, sheet)
+    elif sheet is not None:
+        raise ValueError(f"{name} is not a workbook, so it has no sheet {sheet!r}")
+    elif raw.startswith(b"PAR1") and raw.endswith(b"PAR1"):
+        data = _read_parquet(raw, name)
+    else:
+        data, decimal = read_delimited(_decode(raw, name, encoding), name, wanted, decimal)
+
+    names, data = list(data.columns), data.set_axis(range(data.shape[1]), axis=1)
+    data = data[data.notna().any(axis=1)].copy()
+    kinds = data.dtypes.tolist()
+    text = [k for k in wanted.places(names) if pd.api.types.is_string_dtype(kinds[k])]
+    decimal = decimal or find_decimal(data[text], text, names, dot_may_group=False)
+    for k in text:
+        data[k] = tidy(data[k], decimal, names[k])
+    named = [k for k in text if wanted.has(names[k])]
+    for k, column in read_dates({k: data[k] for k in named}, names, dates).items():
+        data[k] = column
+    _check_no_summary(data)
+    kept = [k for k, name in enumerate(names) if name]
+    return data.iloc[:, kept].set_axis([names[k] for k in kept], axis=1)
+
+
+def _decode(raw: bytes, name: str, encoding: str) -> str:
     try:
-        text = raw.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise ValueError(f"{path} is not UTF-8 text; save it as CSV UTF-8 ({error})") from error
-    wanted = {fold(name) for use in uses for name in (use, *mentioned(use))}
-    header = _find_header(text, wanted)
-    everything |= any(re.search(r"~(.*[\s+(])?\.($|[\s)+*-])", use) for use in uses)
-    used = [k for k, name in enumerate(header.names) if everything or fold(name) in wanted]
-
-    def read(**options: object) -> pd.DataFrame:
-        with warnings.catch_warnings():
-            warnings.simplefilter("error", pd.errors.ParserWarning)
-            try:
-                data = pd.read_csv(
-                    io.BytesIO(raw),
-                    sep=header.separator,
-                    skiprows=header.line,
-                    names=range(len(header.names)),
-                    index_col=False,
-                    skip_blank_lines=False,
-                    skipinitialspace=True,
-                    keep_default_na=False,
-                    na_values=_MISSING,
-                    low_memory=False,
-                    **options,
-                )
-            except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
-                raise ValueError(f"{path} has rows that do not fit its header: {error}") from error
-        data.index = pd.RangeIndex(header.line + 1, header.line + 1 + len(data), name="line")
-        return data
-
-    decimal = decimal or _find_decimal(read(dtype=str, nrows=1000), used, header)
-    data = read(decimal=decimal)
-    for k in used:
-        if data[k].dtype.kind == "O":
-            data[k] = _tidy(data[k], decimal, header.names[k])
-    _check_short_rows(text, header, data, used)
-    data.columns = header.names
-    return data.loc[data.notna().any(axis=1), [bool(name) for name in header.names]]
+        return raw.decode(encoding)
+    except LookupError as error:
+        raise ValueError(str(error)) from error
+    except UnicodeError as error:
+        raise ValueError(
+            f"{name} is not {encoding.upper().removesuffix('-SIG')} text; save it as CSV UTF-8, "
+            f"or give --encoding, such as cp1252 or utf-16 ({error})"
+        ) from error
 
 
-def _find_header(text: str, wanted: set[str]) -> _Header:
-    """Return the first line, with the separator, that has the most of the wanted names."""
-    lines = list(islice(io.StringIO(text[:2_000_000], newline=None), _HEADER_WITHIN))
-    headers = []
-    for separator, (number, line) in product(_SEPARATORS, enumerate(lines, 1)):
-        try:
-            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-        except csv.Error as error:
-            raise ValueError(f"line {number} is not delimited text: {error}") from error
-        if any(names := [cell.strip() for cell in cells]):
-            headers.append(_Header(number, separator, names))
+def _read_parquet(raw: bytes, name: str) -> pd.DataFrame:
+    arrow = require("pyarrow", "parquet")
+    try:
+        data = pd.read_parquet(io.BytesIO(raw), engine="pyarrow")
+    except arrow.ArrowException as error:
+        raise ValueError(f"{name} is not a readable Parquet file: {error}") from error
+    stored = [level for level in data.index.names if level and level not in data.columns]
+    data = data.reset_index(stored) if stored else data
+    return data.set_axis(pd.RangeIndex(1, len(data) + 1)).rename(columns=str)
+
+
+def _read_workbook(raw: bytes, name: str, wanted: Wanted, sheet: str | None) -> pd.DataFrame:
+    """Read the one sheet that has most of the wanted names, unless `sheet` names another."""
+    calamine = require("python_calamine", "excel")
+    try:
+        with warnings.catch_warnings(), pd.ExcelFile(io.BytesIO(raw), engine="calamine") as book:
+            warnings.simplefilter("ignore", DeprecationWarning)  # about how pandas calls calamine
+            if sheet is not None and sheet not in book.sheet_names:
+                raise ValueError(f"{name} has no sheet {sheet!r}: {list_some(book.sheet_names)}")
+            titles = book.sheet_names if sheet is None else [sheet]
+            grids = book.parse(titles, header=None, dtype=object, na_filter=False)
+    except calamine.CalamineError as error:
+        raise ValueError(f"{name} is not a readable workbook: {error}") from error
+    headers = {
+        title: wanted.best(
+            Header(line, "", [str(cell).strip() for cell in row])
+            for line, row in enumerate(grid.head(HEADER_WITHIN).to_numpy(), 1)
+        )
+        for title, grid in grids.items()
+        if not grid.empty
+    }
     if not headers:
         raise ValueError("the file is empty")
+    found = {title: wanted.count(header.names) for title, header in headers.items()}
+    best, *rivals = (title for title in found if found[title] == max(found.values()))
+    if rivals and found[best]:
+        raise ValueError(f"choose a sheet of {name} with --sheet: {list_some([best, *rivals])}")
+    header, grid = headers[best], grids[best]
+    cells = grid.iloc[header.line :].to_numpy()
+    gaps = pd.Series(cells.ravel(), dtype=object).isin(MISSING).to_numpy().reshape(cells.shape)
+    rows = pd.RangeIndex(header.line + 1, len(grid) + 1)
+    return pd.DataFrame(np.where(gaps, np.nan, cells), rows, header.names).infer_objects()
 
-    def merit(header: _Header) -> tuple[bool, int, bool, int]:
-        found = len(wanted.intersection(map(fold, header.names)))
-        # A title has spaces, and may well mention the columns.
-        return found > 0 and header.separator != " ", found, len(header.names) > 1, -header.line
 
-    return max(headers, key=merit)
-
-
-def _check_short_rows(text: str, header: _Header, data: pd.DataFrame, used: list[int]) -> None:
-    """Refuse a usable row that has too few cells, since its values may be in the wrong columns."""
-    width = max(k for k, name in enumerate(header.names, 1) if name)
-    suspects = data[width - 1].isna() & data[used].notna().all(axis=1) & bool(used)
-    if not suspects.any():
+def _check_no_summary(data: pd.DataFrame) -> None:
+    """Refuse a last row of totals, whose numbers would pass for one more subject."""
+    if len(data) < 2:
         return
-    lines = io.StringIO(text, newline=None)
-    rows = csv.reader(lines, delimiter=header.separator, skipinitialspace=True)
-    cells = islice(rows, header.line, None)
-    for (line, suspect), row in zip(suspects.items(), cells, strict=False):
-        if suspect and len(row) < width:
-            raise ValueError(f"line {line} has {len(row)} cells, but the header has {width}")
-
-
-def _find_decimal(sample: pd.DataFrame, used: list[int], header: _Header) -> str:
-    """Find the decimal mark from numbers in which it cannot be grouping thousands."""
-    cells = sample.stack().dropna().astype(str).str.strip()
-    marked = cells[cells.str.fullmatch(r"[-+]?\d*[.,]\d+([eE][-+]?\d+)?")]
-    unclear = marked.str.fullmatch(_GROUPED)
-    in_use = marked.index.get_level_values(1).isin(used)
-    for clear in (marked[~unclear & in_use], marked[~unclear]):
-        if len(clear):
-            return "," if 2 * clear.str.contains(",").sum() > len(clear) else "."
-    # Files with semicolons come from places where a dot groups thousands.
-    doubtful = marked[in_use & (marked.str.contains(",") | (header.separator == ";"))]
-    for (line, k), value in doubtful.items():
-        raise ValueError(
-            f"{value!r} in line {line}, column {header.names[k]!r}, could be thousands or a "
-            "fraction; remove any thousands separators, or name the mark with --decimal"
-        )
-    return "."
-
-
-def _tidy(column: pd.Series, decimal: str, name: str) -> pd.Series:
-    """Strip a column that was read as text, and convert it if it then holds numbers or truths."""
-    cells = column.map(str, na_action="ignore").astype(object).str.strip().str.normalize("NFC")
-    cells = cells.mask(cells.isin(_MISSING))
-    present = cells.dropna()
-    if present.str.lower().isin(["true", "false"]).all():
-        return cells.str.lower().map({"true": True, "false": False})
-    other = "," if decimal == "." else "."
-    for line, value in present[present.str.fullmatch(rf"[-+]?[\d.,]*\d[{other}]\d[\d.,]*")].items():
-        raise ValueError(
-            f"{value!r} in line {line}, column {name!r}, is not a plain number with the decimal "
-            f"mark {decimal!r}; use one mark, and remove any thousands separators"
-        )
-    numbers = pd.to_numeric(cells.str.replace(decimal, "."), errors="coerce")
-    # A stray cell is reported later, unless its row is dropped or the column is a category.
-    return numbers if numbers.count() == len(present) else cells.where(numbers.isna(), numbers)
+    for k, cell in data.iloc[-1].dropna().head(1).items():
+        if _SUMMARY.fullmatch(str(cell).strip()) and (data[k] == cell).sum() == 1:
+            where = place(data.index, data.index[-1])
+            raise ValueError(f"{where} starts with {cell!r}, so it is not data; remove it")
 
 
 def select_rows(data: pd.DataFrame, test: str) -> pd.DataFrame:
-    """Keep the rows that pass `test`, and report how many do. A missing value does not pass."""
-    passed = evaluate_test(test, data)
-    print(f"{passed.sum()} of {len(data)} rows have {test}", file=sys.stderr)
-    return data[passed]
+    """Keep the rows that pass `test`, in the notation of `pandas.DataFrame.query`.
+
+    A row that lacks a value to test does not pass. The counts go to standard error.
+    """
+    uses = resolve(test, data.columns, ())
+    known = data[data[list(uses.values())].notna().all(axis=1)]
+    columns = {k: settle_type(known[column].array, k, known.index) for k, column in uses.items()}
+    with explained(repr(test)):
+        passed = pd.DataFrame(columns).eval(quote_dotted(test, uses), engine="python")
+    if getattr(passed, "dtype", None) != np.dtype(bool) or np.ndim(passed) != 1:
+        raise ValueError(f"{test!r} is not a test of each row, such as 'status != 1'")
+    gaps = f"; {len(data) - len(known)} lack a value to test" if len(known) < len(data) else ""
+    print(f"{passed.sum()} of {len(data)} rows have {test}{gaps}", file=sys.stderr)
+    return known[np.asarray(passed)]

@@ -3,18 +3,16 @@
 import argparse
 import sys
 
+from symdiv.cli.options import add_output_options
+from symdiv.cli.writing import write_text
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     """Add the command's options."""
     parser.add_argument(
         "names", nargs="*", metavar="NAME", help="check only the claims whose name starts so"
     )
-    parser.add_argument(
-        "--format",
-        choices=("table", "json"),
-        default="table",
-        help="json also gives every step (default: %(default)s)",
-    )
+    add_output_options(parser, ("table", "json"))
 
 
 def run(args: argparse.Namespace) -> int:
@@ -32,5 +30,5 @@ def run(args: argparse.Namespace) -> int:
             return 2
     chosen = [claim for claim in claims if claim.name.startswith(tuple(args.names) or "")]
     findings = [claim.run() for claim in tqdm(chosen, unit="claim", leave=False, disable=None)]
-    print(report.as_json(findings) if args.format == "json" else report.as_table(findings))
+    write_text(args, (report.as_json if args.format == "json" else report.as_table)(findings))
     return int(any(finding.surprise for finding in findings))

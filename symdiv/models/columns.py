@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from pandas.api.extensions import ExtensionArray
-from pandas.api.types import is_list_like
+from pandas.api.types import infer_dtype, is_list_like
 
 from symdiv.models.errors import list_some, name_rows
 from symdiv.models.names import fold
@@ -17,6 +17,9 @@ MAX_FEATURES = 5000
 
 # Text that seldom repeats is taken as categories only up to this many.
 _FEW_LEVELS = 20
+
+# Python's own dates and decimals, as databases and Parquet files give them.
+_CONVERTERS = {"date": pd.to_datetime, "decimal": pd.to_numeric}
 
 
 class Groups(NamedTuple):
@@ -31,11 +34,17 @@ def as_frame(data: object) -> pd.DataFrame:
     if isinstance(data, pd.DataFrame):
         return data
     if hasattr(data, "get_columns"):
-        return pd.DataFrame({column.name: column.to_numpy() for column in data.get_columns()})
+        return pd.DataFrame({column.name: _from_polars(column) for column in data.get_columns()})
     if hasattr(data, "keys"):
         columns = dict(data)  # type: ignore[call-overload]
         return pd.DataFrame(columns if any(map(is_list_like, columns.values())) else [columns])
     raise TypeError(f"data must be a data frame or a mapping of columns, not {type(data).__name__}")
+
+
+def _from_polars(column: Any) -> Any:
+    if type(column.dtype).__name__ == "Enum":  # its first level is the reference
+        return pd.Categorical(column.to_numpy(), column.dtype.categories.to_list(), ordered=True)
+    return column.to_numpy()
 
 
 def as_numbers(values: ArrayLike, role: str) -> NDArray[np.float64]:
@@ -64,6 +73,8 @@ def find_groups(
     codes, levels = pd.factorize(values, sort=sort)
     if (codes < 0).any():
         raise ValueError(f"{name} is missing in {name_rows(codes < 0, index)}")
+    if levels.dtype.kind == "f" and (abs(np.asarray(levels)) >= 2**53).any():
+        raise ValueError(f"{name} has numbers too long to tell apart; make them text, as in id123")
     labels = levels.tolist() if levels.dtype.kind not in "mM" else pd.Index(levels).astype(object)
     return Groups(codes, tuple(labels if levels.dtype.kind in "iufb" else map(_built_in, labels)))
 
@@ -94,17 +105,18 @@ def kind_of(column: Any) -> str:
 
 
 def settle_type(values: ExtensionArray, name: str, index: pd.Index, declared: bool = False) -> Any:
-    """Return a column without missing values as NumPy numbers, as dates or as categories.
+    """Return a column as NumPy numbers, as dates or as categories.
 
     `declared` says that the formula wraps the column in ``C()``, which settles any doubt.
     """
     if isinstance(values, pd.Categorical):
         return values.remove_unused_categories()
     if values.dtype.kind == "O" and not (len(values) and isinstance(values[0], str)):
-        values = pd.Series(values).infer_objects().array
-    if values.dtype.kind == "b":
+        convert = _CONVERTERS.get(infer_dtype(np.asarray(values)), pd.Series.infer_objects)
+        values = convert(pd.Series(values)).array
+    if values.dtype.kind == "b" and not values.isna().any():
         return values.to_numpy(bool)
-    if values.dtype.kind in "iuf" and not declared:
+    if values.dtype.kind in "iufb" and not declared:
         return values.to_numpy(float)  # products of small integer types would wrap around
     if values.dtype.kind in "mM":
         return values
@@ -123,16 +135,21 @@ def check_level_count(name: object, count: int) -> None:
 def _check_text(column: NDArray[np.object_], name: str, index: pd.Index) -> None:
     advice = f"write C({name}) if these are categories"
     codes, levels = pd.factorize(column)
+    if (codes < 0).any():
+        return _check_text(column[codes >= 0], name, index[codes >= 0])
     numeric = ~np.isnan(pd.to_numeric(levels, errors="coerce").astype(float))
     if numeric.all() and len(levels):
         raise ValueError(f"column {name!r} holds numbers as text; convert it, or {advice}")
-    if 2 * numeric[codes].sum() >= max(len(column), 1) or numeric.sum() > _FEW_LEVELS:
+    many = len(levels) > max(_FEW_LEVELS, len(column) / 2)
+    if numeric.any() and (
+        many or 2 * numeric[codes].sum() >= len(column) or numeric.sum() > _FEW_LEVELS
+    ):
         stray = ~numeric[codes]
         raise ValueError(
             f"column {name!r} holds numbers, but {name_rows(stray, index)} has "
             f"{column[stray][0]!r}; correct it, or {advice}"
         )
-    if len(levels) > max(_FEW_LEVELS, len(column) / 2):
+    if many:
         raise ValueError(
             f"column {name!r} is text with {len(levels)} different values, such as "
             f"{column[0]!r}; convert it to numbers, or {advice}"

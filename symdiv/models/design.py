@@ -32,7 +32,7 @@ from symdiv.models.encoder import (
     total_offset,
 )
 from symdiv.models.errors import CollinearityError
-from symdiv.models.expressions import State, evaluate, explained, pools_rows
+from symdiv.models.expressions import State, evaluate, pools_rows
 from symdiv.models.factors import (
     Levels,
     Numbers,
@@ -42,7 +42,7 @@ from symdiv.models.factors import (
     full_rank_products,
 )
 from symdiv.models.formula import Part, Uses
-from symdiv.models.names import find_column, quote_dotted, resolve
+from symdiv.models.names import find_column, resolve
 
 
 @dataclass(frozen=True)
@@ -132,7 +132,8 @@ class ModelFrame:
 
         self._intercept, self._index = intercept, frame.index
         self._declared = frozenset().union(*(part.declared for part in self._parts.values()))
-        uses = self._uses(range(len(self.terms)))
+        self._outcome_lacking: np.ufunc = np.logical_or
+        uses = self._outcome_uses | self._uses(range(len(self.terms)))
         self._values = {name: frame[column].array for name, column in uses.items()}
         self._auxiliary = {
             role: frame[named[role]].array if role in named else _align(value, role, frame.index)
@@ -146,9 +147,14 @@ class ModelFrame:
 
     def complete(self, terms: Iterable[int] | None = None) -> NDArray[np.bool_]:
         """Return the rows that lack nothing, ignoring the first part's terms other than `terms`."""
-        uses = self._missing if terms is None else self._uses(terms)
+        uses = self._uses(range(len(self.terms)) if terms is None else terms)
         gaps = [*(self._missing[name] for name in uses), *self._gaps.values()]
-        return np.asarray(~np.logical_or.reduce(gaps))
+        outcome = self._outcome_lacking.reduce([self._missing[n] for n in self._outcome_uses])
+        return np.asarray(~np.logical_or.reduce([outcome, *gaps]))
+
+    def tolerate_missing_outcome(self) -> None:
+        """Count a row's outcome as missing only if all its columns are, as an open end needs."""
+        self._outcome_lacking = np.logical_and
 
     def design(
         self,
@@ -285,8 +291,8 @@ class ModelFrame:
         }
 
     def _uses(self, terms: Iterable[int]) -> Uses:
-        """Return the columns of everything but the first part's terms that are not in `terms`."""
-        uses = dict(self._outcome_uses)
+        """Return the columns of the right sides, of whose first part only `terms` count."""
+        uses: Uses = {}
         for key, part in self._parts.items():
             for term in part.terms if key != 0 else (part.terms[k] for k in terms):
                 uses |= term.uses
@@ -309,19 +315,3 @@ def _align(values: Any, role: str, index: pd.Index) -> Any:
     if not values.index.equals(index) and values.index.isin(index).all():
         raise ValueError(f"{role} and the data have the same row labels in different orders")
     return values.array
-
-
-def evaluate_test(test: str, data: pd.DataFrame) -> NDArray[np.bool_]:
-    """Return which rows pass `test`, in the notation of `pandas.DataFrame.query`."""
-    uses = resolve(test, data.columns, ())
-    columns = pd.DataFrame({name: data[column] for name, column in uses.items()})
-    known = np.asarray(columns.notna().all(axis=1))
-    index = data.index[known]
-    columns = pd.DataFrame({k: settle_type(columns[k].array[known], k, index) for k in uses})
-    with explained(repr(test)):
-        outcome = columns.eval(quote_dotted(test, uses), engine="python")
-    if getattr(outcome, "dtype", None) != np.dtype(bool) or np.ndim(outcome) != 1:
-        raise ValueError(f"{test!r} is not a test of each row, such as 'status != 1'")
-    passed = known.copy()
-    passed[known] = outcome
-    return passed

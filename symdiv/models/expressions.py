@@ -83,6 +83,11 @@ def _compile(expression: str) -> _Program:
     return _Program(compile(tree, "<formula>", "eval"), columns, calls, elementwise)
 
 
+def _column_name(expression: str) -> str:
+    """Return the name that an expression consists of, or else nothing."""
+    return expression if expression.isidentifier() else expression[1:-1] * (expression[0] == "`")
+
+
 def evaluate(
     expression: str,
     columns: Mapping[str, Any],
@@ -90,8 +95,8 @@ def evaluate(
     functions: Mapping[str, Callable[..., Any]] | None = None,
 ) -> Any:
     """Evaluate `expression`. An empty `state` is filled, and a full one is applied."""
-    if (column := columns.get(expression.strip("`"))) is not None:
-        return column
+    if (name := _column_name(expression)) in columns:
+        return columns[name]
     memory, called = [] if state is None else state, 0
 
     def remembering(transform: Callable[..., Any], *args: Any, **options: Any) -> Any:
@@ -119,7 +124,7 @@ def pools_rows(expression: str, columns: Mapping[str, Any], state: State, value:
 
     Two rows with different values are evaluated on their own.
     """
-    if expression.strip("`") in columns or _compile(expression).elementwise:
+    if _column_name(expression) in columns or _compile(expression).elementwise:
         return False
     whole = _first_column(value)
     for row in (0, int(np.argmax(whole != whole[0]))):

@@ -133,7 +133,11 @@ def _part(text: str, columns: Columns, others: list[str]) -> Part:
 
 
 def _code(factor: Any) -> str:
-    return f"`{factor.expr}`" if factor.eval_method.value == "lookup" else str(factor.expr)
+    if factor.eval_method.value != "lookup":
+        return str(factor.expr)
+    if "`" in factor.expr:  # it would end the quotation, and what follows would be code
+        raise ValueError(f"rename the column {factor.expr!r}: a name cannot hold a backtick")
+    return f"`{factor.expr}`"
 
 
 def check_accepted(parts: Collection[Part], most: int, specials: Collection[str]) -> None:

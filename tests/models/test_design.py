@@ -184,3 +184,12 @@ def test_a_term_that_pools_rows_has_no_value_on_new_ones(term, data):
     assert design.encoder.pooled == (term,)
     with pytest.raises(ValueError, match="depends on the other rows"):
         design.encoder.encode(data.head())
+
+
+def test_an_outcome_may_lack_some_of_its_columns():
+    data = {"a": [1, None, None, 4], "b": [None, 2, None, 5], "x": [1, 2, 3, None]}
+    frame = ModelFrame("ends(a, b) ~ x", pd.DataFrame(data).convert_dtypes())
+    assert not frame.complete().any()
+    frame.tolerate_missing_outcome()
+    ends = frame.evaluate_outcome(frame.design(), {"ends": lambda *ends: ends})
+    assert_array_equal(ends, [[1, np.nan], [np.nan, 2]])
