@@ -135,8 +135,8 @@ def check_level_count(name: object, count: int) -> None:
 def _check_text(column: NDArray[np.object_], name: str, index: pd.Index) -> None:
     advice = f"write C({name}) if these are categories"
     codes, levels = pd.factorize(column)
-    if (codes < 0).any():
-        return _check_text(column[codes >= 0], name, index[codes >= 0])
+    if not (present := codes >= 0).all():
+        column, codes, index = column[present], codes[present], index[present]
     numeric = ~np.isnan(pd.to_numeric(levels, errors="coerce").astype(float))
     if numeric.all() and len(levels):
         raise ValueError(f"column {name!r} holds numbers as text; convert it, or {advice}")
