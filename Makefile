@@ -3,7 +3,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 NATIVE := $(shell find symdiv -name '*.pyx' -o -name '*.px[di]' -o -name '*.[ch]')
 
-.PHONY: demo test lint generate bench clean
+BUILDS := check-wheel check-git check-oldest check-clang check-aarch64
+
+.PHONY: demo test lint generate bench sanitize check-builds $(BUILDS) sdist clean
 
 demo: .venv/built
 	$(BIN)/symdiv demo
@@ -25,9 +27,20 @@ generate: .venv/created
 	$(BIN)/python -m symdiv.proofs docs
 
 bench: .venv/bench
-	$(BIN)/python benchmarks/kernels.py
-	$(BIN)/python benchmarks/fits.py
-	$(BIN)/python benchmarks/compiled.py
+	$(BIN)/python benchmarks/run.py
+
+# These take minutes each; docs/installing.md says what they need.
+check-builds: $(BUILDS)
+
+$(BUILDS): sdist
+	tools/check-build $(@:check-%=%) $(TESTS)
+
+sanitize: sdist
+	tools/check-build sanitize $(or $(TESTS),tests/kernels tests/models tests/selection)
+
+sdist: .venv/test
+	rm -rf build/sdist *.egg-info
+	$(BIN)/python -m build --quiet --sdist --outdir build/sdist
 
 clean:
 	rm -rf .venv build dist *.egg-info

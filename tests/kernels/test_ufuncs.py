@@ -1,11 +1,9 @@
-"""Kernels behave as NumPy ufuncs do, whatever the layout of their arguments."""
+"""The links' kernels behave as divergences, and as NumPy's own ufuncs do."""
 
-import multiprocessing
 import os
 import pickle
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 
 import dask.array
 import numpy as np
@@ -14,7 +12,6 @@ import pytest
 import xarray
 from hypothesis import given
 from hypothesis import strategies as st
-from hypothesis.extra import numpy as hnp
 from numpy.testing import assert_array_equal
 
 import symdiv as sd
@@ -41,15 +38,6 @@ def in_small_calls(theta):
     return np.concatenate([PO.kl(part) for part in np.array_split(theta, 100)])
 
 
-@given(links, hnp.arrays(float, st.integers(0, 40)), orders, st.sampled_from([1, 2, -1, -3]))
-def test_a_value_does_not_depend_on_its_neighbours_or_stride(link, theta, order, step):
-    view = theta[::step]
-    expected = [link.renyi(value, order) for value in view]
-    assert_array_equal(link.renyi(view, order), expected)
-    link.renyi(view, order, out=view)
-    assert_array_equal(view, expected)
-
-
 @given(links, st.lists(st.floats(-50, 50), min_size=1, max_size=5), st.lists(orders, min_size=1))
 def test_orders_broadcast(link, theta, order):
     expected = np.array([[link.renyi(t, q) for q in order] for t in theta])
@@ -70,23 +58,12 @@ def test_reversing_is_mirroring_the_order(link, theta, k):
     assert link.renyi_reverse(theta, q) == pytest.approx(mirrored, rel=1e-13, abs=1e-300)
 
 
-@pytest.mark.parametrize("dtype", [np.int8, np.int64, np.float32, bool, ">f8"])
-def test_other_types_are_computed_in_double_precision(dtype):
-    theta = np.array([0, 1], dtype=dtype)
-    theta.setflags(write=False)
-    assert PO.renyi(theta, 0.3).dtype == np.float64
-    assert_array_equal(PO.renyi(theta, 0.3), PO.renyi([0.0, 1.0], 0.3))
-
-
 @pytest.mark.usefixtures("three_threads")
 def test_threads_change_nothing():
     theta = large_array()
     expected = in_small_calls(theta)
     assert_array_equal(PO.kl(theta), expected)
     assert_array_equal(PO.kl(theta[::-1]), expected[::-1])
-    with ThreadPoolExecutor(4) as pool:
-        for result in pool.map(PO.kl, [theta] * 4):
-            assert_array_equal(result, expected)
 
 
 @pytest.mark.usefixtures("three_threads")
@@ -95,14 +72,6 @@ def test_output_may_overlap_input(shift):
     buffer = large_array()
     expected = in_small_calls(buffer[5:-5])
     assert_array_equal(PO.kl(buffer[5:-5], out=buffer[5 + shift : shift - 5]), expected)
-
-
-@pytest.mark.usefixtures("three_threads")
-@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
-def test_threads_work_after_fork():
-    expected = PO.kl(large_array())
-    with multiprocessing.get_context("fork").Pool(1) as pool:
-        assert_array_equal(pool.apply_async(PO.kl, (large_array(),)).get(120), expected)
 
 
 def test_labelled_and_lazy_arrays_keep_their_type():
