@@ -1,0 +1,230 @@
+"""Report a solution's parameters in the data's units, with their standard errors."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.linalg import block_diag
+from scipy.special import ndtr
+
+from symdiv.models.fitted import Array
+from symdiv.models.regression.families import FAMILIES, LINKS, ROLE_LINKS
+from symdiv.models.regression.inputs import Origin
+from symdiv.models.regression.mixed import MixedProblem
+from symdiv.models.regression.parts import Part
+from symdiv.models.regression.problem import Problem, Solution
+from symdiv.models.results import FORMAT, Result
+
+ANCILLARY = "ancillary"
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Estimates(Result):
+    """The half of a RegressionFit that reports on the fit, and that stores it."""
+
+    _solution: Solution
+    _origin: Origin
+
+    def __getstate__(self) -> tuple[int, dict[str, Any]]:
+        problem = self._problem._asdict() | {"parts": [p._asdict() for p in self._problem.parts]}
+        solution = self._solution._asdict() | {"problem": problem}
+        return FORMAT, {"solution": solution, "origin": self._origin._asdict()}
+
+    @classmethod
+    def _upgrade(cls, version: int, fields: dict[str, Any]) -> dict[str, Any]:
+        """Rebuild the named tuples, which are stored as dictionaries."""
+        stored = fields["solution"]["problem"]
+        parts = tuple(Part(**part) for part in stored["parts"])
+        problem = (Problem if stored["groups"] is None else MixedProblem)(
+            **stored | {"parts": parts}
+        )
+        solution = Solution(**fields["solution"] | {"problem": problem})
+        return {"_solution": solution, "_origin": Origin(**fields["origin"])}
+
+    @property
+    def _problem(self) -> Problem:
+        return self._solution.problem
+
+    @property
+    def family(self) -> str:
+        """The family's name."""
+        return self._problem.family
+
+    @property
+    def link(self) -> str:
+        """The link of the first part."""
+        return self._problem.link
+
+    @property
+    def converged(self) -> bool:
+        """Whether the fit reached an optimum, which may be on the boundary."""
+        return not self._solution.failure
+
+    @property
+    def boundary(self) -> tuple[str, ...]:
+        """A sentence for each parameter whose optimum is at the end of its range."""
+        return self._solution.boundary
+
+    @property
+    def iterations(self) -> int:
+        """The Newton steps of the search that found this optimum."""
+        return self._solution.iterations
+
+    @property
+    def loglik(self) -> float:
+        """The log-likelihood with all its constants."""
+        return float(self._solution.loglik)
+
+    @property
+    def nparams(self) -> int:
+        """The number of free parameters, all of them counted."""
+        return len(self._solution.theta)
+
+    @property
+    def nobs(self) -> float:
+        """The number of observations: the rows used, each as often as its weight says."""
+        problem = self._problem
+        if problem.weights is None:
+            return len(problem.y)
+        total = float(problem.weights[... if problem.groups is None else problem.groups].sum())
+        return int(total) if total.is_integer() else total
+
+    @property
+    def dropped(self) -> int:
+        """The number of rows left out for missing values."""
+        return self._origin.dropped
+
+    @property
+    def aic(self) -> float:
+        """Akaike's criterion."""
+        return 2 * self.nparams - 2 * self.loglik
+
+    @property
+    def bic(self) -> float:
+        """Schwarz's criterion, for the number of independent units: observations, or groups."""
+        weights = self._problem.weights
+        units = self._problem.unit_count if weights is None else weights.sum()
+        return self.nparams * math.log(units) - 2 * self.loglik
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """Every parameter, by part and feature, with its standard error and Wald test."""
+        index = pd.MultiIndex.from_tuples(_labels(self._problem), names=["part", "feature"])
+        table = wald_table(_values(self._solution)[0], _covariance(self._solution), index)
+        table.iloc[len(self._names) :, 2:] = np.nan  # zero is no null value for the rest
+        return table
+
+    @property
+    def coef(self) -> pd.Series:
+        """The regression coefficients. Those of a second part are named like "zero: age"."""
+        values = _values(self._solution)[0]
+        return pd.Series(values[: len(self._names)], self._names, name="coef")
+
+    @property
+    def se(self) -> pd.Series:
+        """Their standard errors, from the observed information (negbin and laplace: expected)."""
+        return pd.Series(np.sqrt(np.diag(self.cov)), self._names, name="se")
+
+    @property
+    def cov(self) -> pd.DataFrame:
+        """Their covariance matrix."""
+        names = self._names
+        return pd.DataFrame(_covariance(self._solution)[: len(names), : len(names)], names, names)
+
+    @property
+    def ancillary(self) -> pd.Series:
+        """The other parameters, such as a size or a scale. `table` has their standard errors."""
+        first, values = len(self._names), _values(self._solution)[0]
+        names = [name for _, name in _labels(self._problem)[first:]]
+        return pd.Series(values[first:], names, name=ANCILLARY)
+
+    @property
+    def _names(self) -> list[str]:
+        main = self._problem.roles[0]
+        pairs = (pair for pair in _labels(self._problem) if pair[0] != ANCILLARY)
+        return [name if part == main else f"{part}: {name}" for part, name in pairs]
+
+    @property
+    def heading(self) -> str:
+        """What was fitted, to how many rows, and whether the optimum is an ordinary one."""
+        problem = self._problem
+        title = title_of(problem) + " regression"
+        if problem.groups is not None:
+            title += f", with a random intercept for each of {problem.unit_count} groups"
+        if math.isnan(problem.y[0]):
+            return f"{title}\nSpecified, not fitted, for {len(problem.y)} rows"
+        rows = count_rows(len(problem.y), self.dropped)
+        if problem.weights is not None:
+            rows += f", {self.nobs:.12g} observations"
+        if not self.converged:
+            return f"{title}\n{rows}\nThe fit DID NOT CONVERGE: {self._solution.failure}."
+        criteria = f"Log-likelihood {self.loglik:.4f}, AIC {self.aic:.2f}, BIC {self.bic:.2f}"
+        notes = [f"Optimum on the boundary. {note}" for note in self.boundary]
+        return "\n".join([title, rows, criteria, *notes])
+
+    def _shown(self) -> pd.DataFrame:
+        return self.table.reset_index()
+
+
+def title_of(problem: Problem) -> str:
+    """Name a family, with its link if it has a choice, at the start of a sentence."""
+    title = f"{problem.link} " * (problem.family == "binomial") + FAMILIES[problem.family].title
+    return title[0].upper() + title[1:]
+
+
+def count_rows(used: int, dropped: int) -> str:
+    """State how much of the data a fit rests on."""
+    return f"{used} rows used, {dropped} dropped for missing values"
+
+
+def _labels(problem: Problem) -> list[tuple[str, str]]:
+    """Return the part and the name of each parameter."""
+    regressions = FAMILIES[problem.family].regressions
+    pairs = zip(problem.roles, problem.parts[:regressions], strict=False)
+    coefficients = [(role, name) for role, part in pairs for name in part.names]
+    return coefficients + [(ANCILLARY, role) for role in problem.roles[regressions:]]
+
+
+def _values(solution: Solution) -> tuple[Array, Array]:
+    """Return the parameters, and each one's derivative in its coefficient: NaN on a boundary."""
+    values = solution.problem.to_coefficients() @ solution.theta
+    slopes = np.ones(len(values))
+    for j, limit in solution.limits:
+        values[j], slopes[j] = limit, np.nan
+    for j, (part, role) in enumerate(_labels(solution.problem)):
+        if part == ANCILLARY:
+            link = LINKS[ROLE_LINKS[role]]
+            with np.errstate(all="ignore"):
+                slopes[j] = np.nan if j in solution.pinned else link.slope(values[j])
+                values[j] = link.inverse(values[j])
+    return values, slopes
+
+
+def _covariance(solution: Solution) -> Array:
+    """Return the covariance of the parameters."""
+    problem, theta, information = solution[:3]
+    cov = np.zeros_like(information)
+    if solution.failure or math.isnan(solution.loglik):
+        return cov + np.nan
+    if problem.family == "negbin":  # a generalised linear model, once its size is known
+        mean = np.broadcast_to(np.exp(problem.predictors(theta)[0]), problem.y.shape)
+        expected = mean / (1 + mean * np.expm1(theta[-1]))
+        expected = expected if problem.weights is None else expected * problem.weights
+        information = block_diag(problem.parts[0].gram(len(mean), expected), information[-1, -1])
+    free = np.ix_(*[np.setdiff1d(np.arange(len(theta)), solution.pinned)] * 2)
+    scales = np.outer(*[np.sqrt(information[free].diagonal())] * 2)
+    cov[free] = np.linalg.inv(information[free] / scales) / scales
+    convert = problem.to_coefficients() * _values(solution)[1][:, None]
+    with np.errstate(over="ignore"):
+        return np.asarray(convert @ cov @ convert.T)
+
+
+def wald_table(values: Array, cov: Array, index: pd.Index) -> pd.DataFrame:
+    """Return coefficients with standard errors, Wald statistics and two-sided p-values."""
+    se = np.sqrt(cov.diagonal())
+    columns = {"coef": values, "se": se, "z": values / se, "p": 2 * ndtr(-abs(values / se))}
+    return pd.DataFrame(columns, index)

@@ -1,0 +1,134 @@
+"""One linear predictor's features, in the standardised units that the search works in."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import compress
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.linalg.lapack import dpotrf
+
+from symdiv.models.errors import CollinearityError
+from symdiv.models.fitted import Array
+from symdiv.models.regression._rows import standardise
+
+#: The share of a feature's sum of squares that the features before it must leave unexplained.
+COLLINEAR = 1e-12
+
+
+class Part(NamedTuple):
+    """A design whose intercept, if it has one, comes first in `names` and is not stored."""
+
+    names: tuple[str, ...] = ("Intercept",)
+    columns: Array | None = None  #: one row for each feature, less its centre and over its scale
+    centres: Array = np.empty(0)
+    scales: Array = np.empty(0)
+    offset: Array | None = None
+
+    @classmethod
+    def of(cls, X: Array, names: Sequence[str], intercept: bool, offset: Array | None) -> Part:
+        """Standardise a finite matrix that has no column for the intercept."""
+        if not (X.shape[1] or intercept):
+            raise ValueError("a model needs an intercept or a feature")
+        columns, centres, scales = standardise(X, intercept)
+        names = ("Intercept", *names) if intercept else tuple(names)
+        return cls(names, columns if len(scales) else None, centres, scales, offset)
+
+    @property
+    def intercept(self) -> bool:
+        """Whether the first coefficient is an intercept."""
+        return len(self.names) > len(self.scales)
+
+    @property
+    def uniform(self) -> bool:
+        """Whether the predictor is the same in every row."""
+        return self.columns is None and self.offset is None
+
+    def take(self, rows: Any) -> Part:
+        """Return some rows, in the same units."""
+        return self._replace(
+            columns=None if self.columns is None else np.ascontiguousarray(self.columns[:, rows]),
+            offset=None if self.offset is None else self.offset[rows],
+        )
+
+    def design(self, rows: int) -> Array:
+        """Return a row for each coefficient, the intercept included."""
+        ones = np.ones((int(self.intercept), rows))
+        return ones if self.columns is None else np.vstack([ones, self.columns])
+
+    def matrix(self, rows: int) -> Array:
+        """Return the design matrix in the data's units, with a column for each coefficient."""
+        design = self.design(rows)
+        features = design[self.intercept :]
+        features[:] = features * self.scales[:, None] + self.centres[:, None]
+        return design.T
+
+    def predict(self, theta: Array) -> Array:
+        """Return the predictor on the last axis, which has length 1 if it is `uniform`."""
+        value: Any = theta[..., :1] if self.intercept else 0
+        if self.columns is not None:
+            value = value + theta[..., self.intercept :] @ self.columns
+        return np.asarray(value if self.offset is None else value + self.offset)
+
+    def to_coefficients(self) -> Array:
+        """Return the matrix that takes standardised coefficients to the data's units."""
+        matrix = np.eye(len(self.names))
+        matrix[self.intercept :, self.intercept :] /= self.scales
+        if self.intercept:
+            matrix[0, 1:] = -self.centres / self.scales
+        return matrix
+
+    def gram(self, rows: int, weights: Array | None = None) -> Array:
+        """Return the weighted sums of squares and products of `design`."""
+        gram, first = np.empty((len(self.names),) * 2), int(self.intercept)
+        gram[0, 0] = rows if weights is None else weights.sum()
+        if self.columns is not None:
+            weighted = self.columns if weights is None else self.columns * weights
+            gram[first:, first:] = weighted @ self.columns.T
+            if first:
+                gram[0, 1:] = gram[1:, 0] = weighted.sum(axis=1)
+        return gram
+
+    def regress(self, values: Array, weights: Array | None) -> Array:
+        """Return the least-squares coefficients for `values`, ignoring the offset."""
+        weighted = values if weights is None else values * weights
+        sums = [weighted.sum()] * self.intercept
+        if self.columns is not None:
+            sums += list(self.columns @ weighted)
+        gram = self.gram(len(values), weights)
+        scales = _norms(gram)
+        return np.linalg.lstsq(gram / scales / scales[:, None], sums / scales)[0] / scales
+
+    def null_space(self, rows: Any) -> Array:
+        """Return, as columns, the directions that move no predictor among the flagged `rows`."""
+        gram = self.gram(len(rows), rows.astype(float))
+        scales = _norms(gram)
+        values, vectors = np.linalg.eigh(gram / scales / scales[:, None])
+        return np.linalg.qr(vectors[:, values < COLLINEAR / 10] / scales[:, None])[0]
+
+    def check_rank(self, rows: int, weights: Array | None, where: str = "") -> None:
+        """Name the first feature that those before it determine, on the rows that have weight."""
+        if self.columns is None:
+            return
+        gram = self.gram(rows, None if weights is None or weights.all() else np.sign(weights))
+        factor, failed = dpotrf(gram)
+        dependent = factor.diagonal() ** 2 <= COLLINEAR * gram.diagonal()
+        if failed:
+            dependent[failed - 1 :] = True
+        if not dependent.any():
+            return
+        j, scales = int(dependent.argmax()), _norms(gram)
+        shares = abs(np.linalg.solve(gram[:j, :j], gram[:j, j])) * scales[:j] / scales[j]
+        others = list(compress(self.names[self.intercept :], shares[self.intercept :] > 1e-6))
+        if others:
+            problem = f"collinear with {', '.join(others)}{where}; drop one of them"
+        elif self.intercept:
+            problem = f"constant{where}, so collinear with the intercept"
+        else:
+            problem = f"zero in every row{where}"
+        raise CollinearityError(f"{self.names[j]} is {problem}")
+
+
+def _norms(gram: Array) -> Array:
+    return np.sqrt(np.where(gram.diagonal() > 0, gram.diagonal(), 1))
