@@ -88,7 +88,7 @@ def test_ohio(link, correlation, references, read):
         groups="id",
         link=link,
         correlation=correlation,
-        time="age" if correlation == "ar1" else None,
+        waves="age" if correlation == "ar1" else None,
     )
     assert [*fit.coef, *fit.se] == pytest.approx(
         [*expected["beta"], *expected["robust_se"]], abs=1e-5

@@ -152,7 +152,7 @@ class Estimates(Result):
     def heading(self) -> str:
         """What was fitted, to how many rows, and whether the optimum is an ordinary one."""
         problem = self._problem
-        title = title_of(problem) + " regression"
+        title = title_of(self.family, self.link) + " regression"
         if problem.groups is not None:
             title += f", with a random intercept for each of {problem.unit_count} groups"
         if math.isnan(problem.y[0]):
@@ -170,9 +170,9 @@ class Estimates(Result):
         return self.table.reset_index()
 
 
-def title_of(problem: Problem) -> str:
+def title_of(family: str, link: str) -> str:
     """Name a family, with its link if it has a choice, at the start of a sentence."""
-    title = f"{problem.link} " * (problem.family == "binomial") + FAMILIES[problem.family].title
+    title = f"{link} " * (family == "binomial") + FAMILIES[family].title
     return title[0].upper() + title[1:]
 
 

@@ -29,7 +29,7 @@ class GEEFit(Result):
 
     Attributes
     ----------
-    title, correlation : str
+    family, link, correlation : str
     names : tuple of str
         The features.
     alpha, scale : float
@@ -45,7 +45,8 @@ class GEEFit(Result):
     converged : bool
     """
 
-    title: str
+    family: str
+    link: str
     correlation: str
     names: tuple[str, ...]
     alpha: float
@@ -84,9 +85,10 @@ class GEEFit(Result):
     def heading(self) -> str:
         """What was fitted, to how many rows, and its criterion."""
         alpha = "" if self.correlation == "independence" else f" {self.alpha:.4f}"
+        title = title_of(self.family, self.link)
         return "\n".join(
             [
-                f"{self.title} GEE, with {self.correlation} working correlation{alpha}",
+                f"{title} GEE, with {self.correlation} working correlation{alpha}",
                 f"{count_rows(self.nobs, self.dropped)}, {self.groups} groups",
                 f"QIC {self.qic:.2f}" if self.converged else "The fit DID NOT CONVERGE.",
             ]
@@ -143,7 +145,7 @@ def fit_gee(
     *,
     groups: str | ArrayLike,
     correlation: str = "independence",
-    time: str | ArrayLike | None = None,
+    waves: str | ArrayLike | None = None,
     link: str | None = None,
     weights: str | ArrayLike | None = None,
     trials: str | ArrayLike | None = None,
@@ -160,27 +162,27 @@ def fit_gee(
         The label of each row's group. Rows may be in any order.
     correlation : {"independence", "exchangeable", "ar1"}
         The working correlation within a group.
-    time : str or array_like, optional
+    waves : str or array_like, optional
         Whole numbers whose differences are the lags. "ar1" needs them.
     """
     link = choose_link(check_choice("family", family, ("binomial", "poisson")), link)
-    if (check_choice("correlation", correlation, CORRELATIONS) == "ar1") != (time is not None):
-        raise ValueError("time gives the lags of the ar1 correlation: give both, or neither")
+    if (check_choice("correlation", correlation, CORRELATIONS) == "ar1") != (waves is not None):
+        raise ValueError("waves give the lags of the ar1 correlation: give both, or neither")
     given = {"weights": weights, "trials": trials, "offset": offset, "exposure": exposure}
-    given |= {"groups": groups, "time": time}
+    given |= {"groups": groups, "waves": waves}
     problem, origin, frame, design = read_formula(formula, data, family, link, given, ("offset",))
     if (labels := frame.groups("groups", design)) is None:
         raise ValueError("groups must name a column, or give a label for each row")
     grouped, origin = with_groups(problem, origin._replace(rows=None), labels)
-    times = np.zeros(len(problem.y)) if time is None else frame.numbers("time", design)
+    times = np.zeros(len(problem.y)) if waves is None else frame.numbers("waves", design)
     times = np.asarray(times)[... if origin.rows is None else origin.rows]
     order = np.lexsort((times, grouped.codes))
     if grouped.trials is not None:
         order = order[grouped.trials[order] > 0]
     codes, times = np.unique(grouped.codes[order], return_inverse=True)[1], times[order]
     lags = np.diff(times)[np.diff(codes) == 0]
-    if time is not None and ((lags == 0) | (lags != np.floor(lags))).any():
-        raise ValueError("within a group, times must differ by whole numbers, and not repeat")
+    if waves is not None and ((lags == 0) | (lags != np.floor(lags))).any():
+        raise ValueError("within a group, waves must differ by whole numbers, and not repeat")
     panel = _Panel(correlation, codes, np.flatnonzero(np.diff(codes, prepend=-1)), times)
     return _solve(grouped.without_groups().take(order), panel, origin.dropped)
 
@@ -226,7 +228,8 @@ def _solve(problem: Problem, panel: _Panel, dropped: int) -> GEEFit:
     residuals, reference = _standardise(problem, independent.theta)
     convert = problem.to_coefficients()
     return GEEFit(
-        title=title_of(problem),
+        family=problem.family,
+        link=problem.link,
         correlation=panel.correlation,
         names=problem.parts[0].names,
         alpha=alpha,
