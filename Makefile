@@ -3,14 +3,20 @@ PYTHON ?= python3
 BIN := .venv/bin
 NATIVE := $(shell find symdiv -name '*.pyx' -o -name '*.px[di]' -o -name '*.[ch]')
 
+# Python compiles the few modules that are imported, once, which is quicker than pip compiling all.
+export PIP_COMPILE := 0
+unexport PYTHONDONTWRITEBYTECODE
+
 BUILDS := check-wheel check-git check-oldest check-clang check-aarch64
 
-.PHONY: demo test lint generate bench sanitize check-builds $(BUILDS) sdist clean
+.PHONY: demo test pytest lint generate bench sanitize check-builds $(BUILDS) sdist clean
 
 demo: .venv/built
 	$(BIN)/symdiv demo
 
-test: lint
+test: lint pytest
+
+pytest: .venv/test
 	$(BIN)/pytest -n auto --dist loadfile
 
 lint: .venv/test
@@ -24,10 +30,12 @@ generate: .venv/created
 	$(BIN)/pip install --quiet numpy 'sympy>=1.14,<1.15'
 	$(BIN)/python -m symdiv.symbolic.codegen
 	$(MAKE) .venv/built
+	$(BIN)/pip install --quiet matplotlib scikit-learn
 	$(BIN)/python -m symdiv.proofs docs
+	$(BIN)/python tools/api.py
 
 bench: .venv/bench
-	$(BIN)/python benchmarks/run.py
+	$(BIN)/python benchmarks/run.py $(ONLY)
 
 # These take minutes each; docs/installing.md says what they need.
 check-builds: $(BUILDS)
