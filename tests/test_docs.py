@@ -11,7 +11,7 @@ import pytest
 from symdiv.cli import main
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 SOURCES = sorted(p for p in (ROOT / "symdiv").rglob("*.py") if ">>>" in p.read_text("utf-8"))
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
@@ -20,7 +20,20 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "pycon")], ids=lambda p: p.name)
+def pages_with(language):
+    found = [page for page in PAGES if blocks(page, language)]
+    return pytest.mark.parametrize("page", found, ids=lambda page: page.name)
+
+
+@pytest.fixture(autouse=True)
+def scratch_folder(tmp_path, monkeypatch):
+    """Let examples write files, and read the bundled data by its path in a clone."""
+    (tmp_path / "symdiv").mkdir()
+    (tmp_path / "symdiv/datasets").symlink_to(ROOT / "symdiv/datasets")
+    monkeypatch.chdir(tmp_path)
+
+
+@pages_with("pycon")
 def test_python_examples(page):
     # An empty line in the output would end it; white space is ignored anyway.
     text = re.sub(r"\n\n", "\n", "".join(blocks(page, "pycon")))
@@ -28,18 +41,40 @@ def test_python_examples(page):
     assert doctest.DocTestRunner(optionflags=FLAGS).run(examples).failed == 0
 
 
-@pytest.mark.parametrize(
-    "command",
-    [line for page in PAGES for block in blocks(page, "console") for line in block.splitlines()],
-)
-def test_commands(command, monkeypatch, capsys):
-    monkeypatch.chdir(ROOT)
-    assert main(shlex.split(command.removeprefix("$ symdiv "))) == 0
-    assert capsys.readouterr().out
+@pages_with("console")
+def test_commands(page, capsys):
+    """Each command succeeds, and prints what the page shows under it, if that is anything."""
+    text = "".join(blocks(page, "console")).replace("\\\n", "")
+    for example in re.split(r"^\$ ", text, flags=re.M)[1:]:
+        command, _, shown = example.partition("\n")
+        program, *arguments = shlex.split(command, comments=True)
+        assert (program, main(arguments)) == ("symdiv", 0), command
+        printed = capsys.readouterr().out
+        assert printed or "--output" in arguments, command
+        if shown.strip():
+            assert doctest.OutputChecker().check_output(shown, printed, FLAGS), printed
 
 
 @pytest.mark.parametrize("source", SOURCES, ids=lambda path: path.name)
 def test_docstrings(source):
-    module = importlib.import_module(".".join(source.relative_to(ROOT).with_suffix("").parts))
-    failed, attempted = doctest.testmod(module, optionflags=FLAGS)
+    parts = source.relative_to(ROOT).with_suffix("").parts
+    module = importlib.import_module(".".join(parts).removesuffix(".__init__"))
+    names = {"sd": importlib.import_module("symdiv")}
+    failed, attempted = doctest.testmod(module, extraglobs=names, optionflags=FLAGS)
     assert (failed, attempted > 0) == (0, True)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text("utf-8"), flags=re.S)
+    for path, anchor in re.findall(r"\]\((?!\w+:)([^)#\s]*)#?([^)\s]*)\)", prose):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            assert anchor in anchors(target.read_text("utf-8")), f"{path}#{anchor}"
+
+
+def anchors(text):
+    headings = re.findall(r"^#+ (.*)", text, re.M)
+    slugs = {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+    return slugs | set(re.findall(r'<a id="([^"]*)"', text))
