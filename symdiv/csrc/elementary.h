@@ -14,6 +14,19 @@ INLINE vd v_horner(const double *c, int n, vd x) {
     return sum;
 }
 
+/* c[0] + c[1] T_1(x) + ... + c[n-1] T_(n-1)(x), for an even n. The even and the odd terms are series
+ * in T_2(x), whose two recurrences the processor overlaps. */
+INLINE vd v_chebyshev(const double *c, int n, vd x) {
+    const vd twice = v_fma(4.0 * x, x, v_set(-2));
+    vd even = v_set(0), odd = even, next_even = even, next_odd = even;
+    for (n -= 2; n >= 0; n -= 2) {
+        const vd new_even = v_fma(twice, even, c[n] - next_even);
+        const vd new_odd = v_fma(twice, odd, c[n + 1] - next_odd);
+        next_even = even, next_odd = odd, even = new_even, odd = new_odd;
+    }
+    return v_fma(x, odd - next_odd, v_fma(-0.5 * twice, next_even, even));
+}
+
 /* Write exp(x) as 2^k (1 + p), and return p. */
 INLINE vd exp_reduced(vd x, vd *k) {
     *k = v_fma(x, v_set(LOG2_E), v_set(ROUNDER)) - ROUNDER;

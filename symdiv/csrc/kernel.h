@@ -9,16 +9,18 @@
 typedef void (*divergence_kernel)(const double **in, double order, double *out, size_t n);
 
 /* The terms of log P(lower < X <= upper) at n intervals, whose ends may be infinite. `out` has an
- * array for each term, in the order of the enumeration below. */
+ * array for each term, in the order of the enumeration below. If the law has a shape, `shape` holds
+ * it and then the SERIES_TERMS coefficients that were fitted to its tail. */
 typedef void (*interval_kernel)(const double *lower, const double *upper, double **out,
-                                size_t n);
+                                size_t n, const double *shape);
+enum { SERIES_TERMS = 44 };
 
 /* The negated Hessian in (lower, upper) comes as its row sums and the mixed derivative. Its own
  * entries grow like 1/width^2 and would lose the row sums to rounding. */
 enum { LOG_MASS, SLOPE_LOWER, SLOPE_UPPER, CURVE_LOWER, CURVE_UPPER, COUPLING, INTERVAL_TERMS };
 
 typedef struct {
-    divergence_kernel kl, kl_reverse, renyi, renyi_reverse;
+    divergence_kernel kl, kl_reverse, renyi, renyi_reverse; /* NULL with no closed form */
     interval_kernel interval; /* NULL unless the link is a location link */
 } link_kernels;
 

@@ -34,6 +34,11 @@ class Law:
 
     Every method takes arrays, and keeps its relative accuracy in both tails.
 
+    Attributes
+    ----------
+    kinks : tuple of float
+        The points at which the density is not smooth.
+
     Examples
     --------
     >>> import symdiv as sd
@@ -41,13 +46,13 @@ class Law:
     array([-1.92874985e-22, -6.93147181e-01, -5.00000000e+03])
     """
 
-    def __init__(self, link: Link) -> None:
+    def __init__(self, link: Link, kinks: tuple[float, ...]) -> None:
         if not link.kernels.has_likelihood:
             raise ValueError(
                 f"the {link.name} link has no standard law: that needs a location link whose "
                 "distribution function is known"
             )
-        self._link = link
+        self._link, self.kinks = link, kinks
 
     def logpdf(self, x: ArrayLike) -> Any:
         """Return log g(x)."""
@@ -119,6 +124,7 @@ class Law:
                 sign, target, distance = sides[rows], targets[rows], np.sinh(at)
                 log_tail, hazard = self._tail(sign * distance, sign)
                 change = np.log(log_tail / target) * log_tail / hazard
+                change[(at == 0) & (abs(log_tail - target) < 1e-14)] = 0  # the median is 0
                 step = change / np.cosh(at)
                 settled = abs(step) < 1e-9
                 result[rows[settled]] = (sign * (distance + change))[settled] + 0.0

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+import re
 from functools import lru_cache
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from symdiv.divergence.laws import Law
 from symdiv.kernels import ACTIVE, ORDER_RANGE, LinkKernels
+from symdiv.kernels.generated.catalog import LINKS
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
+
+    from symdiv.kernels.facts import Facts
 
 _LOWEST, _HIGHEST = ORDER_RANGE
 SCALARS = (float, int, np.floating, np.integer)
@@ -39,10 +44,12 @@ class Link:
     and pandas, xarray and Dask inputs keep their type. Results are always float64.
     """
 
-    __slots__ = ("_kernels",)
+    __slots__ = ("_kernels", "_kinks", "_symmetric")
 
-    def __init__(self, kernels: LinkKernels) -> None:
-        self._kernels = kernels
+    def __init__(
+        self, kernels: LinkKernels, symmetric: bool = False, kinks: tuple[float, ...] = ()
+    ) -> None:
+        self._kernels, self._symmetric, self._kinks = kernels, symmetric, kinks
 
     @property
     def kernels(self) -> LinkKernels:
@@ -62,7 +69,12 @@ class Link:
     @property
     def law(self) -> Law:
         """The standard law G of a location link, for which F_θ = G(G⁻¹(F_0) + θ)."""
-        return Law(self)
+        return Law(self, self._kinks)
+
+    @property
+    def symmetric(self) -> bool:
+        """Whether both directions are proved to agree, for every effect and order."""
+        return self._symmetric
 
     def kl(self, theta: ArrayLike, *, reverse: bool = False, out: Any = None) -> Any:
         """Return the Kullback-Leibler divergence K(f_θ : f_0).
@@ -113,9 +125,11 @@ class Link:
         ufunc = self._kernels.renyi_reverse if reverse else self._kernels.renyi
         return ufunc(theta, order) if out is None else ufunc(theta, order, out=out)
 
-    def renyi_at_effects(self, effects: NDArray[np.float64], order: float) -> NDArray[np.float64]:
+    def renyi_at_effects(
+        self, effects: NDArray[np.float64], order: float, reverse: bool = False
+    ) -> NDArray[np.float64]:
         """Return `renyi` at a fit's linear predictors, which may be overwritten."""
-        return self.renyi(effects, order, out=effects)
+        return self.renyi(effects, order, reverse=reverse, out=effects)
 
     def __repr__(self) -> str:
         return f"symdiv.link({self.name!r})"
@@ -124,22 +138,109 @@ class Link:
         return link, (self.name,)
 
 
-_LINKS = {name: Link(kernels) for name, kernels in ACTIVE.links.items()}
-_ALIASES = {alias: found for found in _LINKS.values() for alias in found.kernels.aliases}
+class YangPrentice(Link):
+    """The link whose hazard ratio runs from exp(`short`) at first to exp(`long`) at last.
+
+    It is proportional hazards where the effects are equal, and proportional odds where `long` is 0.
+    Effects beyond ±400 give NaN.
+
+    Examples
+    --------
+    >>> import symdiv as sd
+    >>> sd.link("yang-prentice").kl(1, [1, 0, -1])
+    array([0.36787944, 0.16395341, 0.28457296])
+    """
+
+    __slots__ = ()
+
+    def kl(  # type: ignore[override]
+        self, short: ArrayLike, long: ArrayLike, *, reverse: bool = False, out: Any = None
+    ) -> Any:
+        """Return the Kullback-Leibler divergence, as `Link.kl` does."""
+        return self.renyi(short, long, 1.0, reverse=reverse, out=out)
+
+    def renyi(  # type: ignore[override]
+        self,
+        short: ArrayLike,
+        long: ArrayLike,
+        order: ArrayLike,
+        *,
+        reverse: bool = False,
+        out: Any = None,
+    ) -> Any:
+        """Return the Rényi divergence, as `Link.renyi` does."""
+        return evaluate(self._kernels, (short, long), order, reverse, out)
 
 
-def link(name: str | Link) -> Link:
+def evaluate(
+    kernels: LinkKernels, values: tuple[Any, ...], order: Any, reverse: bool, out: Any
+) -> Any:
+    """Call a Rényi kernel on the values of any number of parameters."""
+    if isinstance(order, SCALARS):
+        order = scalar_order(order)
+    ufunc = kernels.renyi_reverse if reverse else kernels.renyi
+    return ufunc(*values, order) if out is None else ufunc(*values, order, out=out)
+
+
+def look_up(
+    kind: str, name: str, df: float | None, catalog: tuple[Facts, ...]
+) -> tuple[Facts, Any]:
+    """Find a name in a catalog, and check the degrees of freedom, which the name may include."""
+    key = str(name).lower().replace("_", "-").replace(" ", "")
+    if df is None and (match := re.fullmatch(r"(.+)\((?:df=)?(inf|[-+\d.e]+)\)", key)):
+        key, df = match[1], float(match[2])
+    facts = next((facts for facts in catalog if key in (facts.name, *facts.aliases)), None)
+    if facts is None:
+        names = [*(f.name for f in catalog), *(alias for f in catalog for alias in f.aliases)]
+        raise ValueError(f"unknown {kind} {name!r}; choose from {', '.join(names)}")
+    if facts.name != "student-t":
+        if df is not None:
+            raise ValueError(f"the {facts.name} {kind} has no degrees of freedom")
+        return facts, None
+    if df is None:
+        raise ValueError(f'the Student t {kind} needs degrees of freedom, as in "student-t(df=3)"')
+    low, high = facts.domains[1]
+    if not isinstance(df, Real) or not low <= float(df) <= high:
+        raise ValueError(f"df must be a number from {low} to {high}, not {df!r}")
+    return facts, float(df)
+
+
+def at_df(kernels: LinkKernels, facts: Facts, df: float) -> LinkKernels:
+    """Fix the degrees of freedom, under a name that `look_up` reads."""
+    suffix = f"(df={str(df).removesuffix('.0')})"
+    return kernels.at_shape(facts.name + suffix, f"{facts.title} {suffix}", df, facts.series)
+
+
+def _build(facts: Facts) -> Link:
+    if facts.name == "yang-prentice":
+        return YangPrentice(ACTIVE.shaped_links[facts.name])
+    return Link(ACTIVE.links[facts.name], facts.symmetric, facts.kinks)
+
+
+@lru_cache
+def _student(facts: Facts, df: float) -> Link:
+    return Link(at_df(ACTIVE.shaped_links[facts.name], facts, df), facts.symmetric)
+
+
+_LINKS = {facts.name: _build(facts) for facts in LINKS if facts.name != "student-t"}
+
+
+def link(name: str | Link, *, df: float | None = None) -> Link:
     """Return a link by its name, in any letter case. A `Link` is returned as it is.
 
     Parameters
     ----------
     name : str or Link
-        "po" (or "logit"), "ph" (or "cloglog"), "reversed-ph" (or "gumbel"), "probit", "laplace"
-        or "change-point".
+        "po" (or "logit"), "ph" (or "cloglog"), "reversed-ph" (or "gumbel"), "probit", "laplace",
+        "cauchy", "hypsecant", "student-t", "change-point" or "yang-prentice".
+    df : float, optional
+        The degrees of freedom of "student-t". The name "student-t(df=3)" gives them too.
     """
     if isinstance(name, Link):
+        if df is not None:
+            raise ValueError("df goes with the name of a link, not with a link")
         return name
-    key = str(name).lower().replace("_", "-")
-    if found := _LINKS.get(key) or _ALIASES.get(key):
+    if df is None and (found := _LINKS.get(str(name))):
         return found
-    raise ValueError(f"unknown link {name!r}; choose from {', '.join([*_LINKS, *_ALIASES])}")
+    facts, df = look_up("link", name, df, LINKS)
+    return _LINKS[facts.name] if df is None else _student(facts, df)

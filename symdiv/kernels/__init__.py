@@ -11,6 +11,7 @@ try:
 except ModuleNotFoundError as error:
     error.add_note("This is symdiv's unbuilt source: leave its folder, or run `pip install -e .`")
     raise
+from symdiv.kernels import _numeric
 from symdiv.kernels._tables import LinkKernels, Variant, available_variants, ufunc_at
 
 __all__ = [
@@ -37,7 +38,9 @@ ACTIVE = Variant(os.environ.get("SYMDIV_SIMD") or available_variants()[-1])
 set_threads(int(os.environ.get("SYMDIV_NUM_THREADS") or usable_cpus()))
 
 # A ufunc is pickled by name, so each must be an attribute of a module.
-for _link in ACTIVE.links.values():
+for _link in (*ACTIVE.links.values(), *ACTIVE.shaped_links.values(), *ACTIVE.copulas.values()):
     for _ufunc in (_link.kl, _link.kl_reverse, _link.renyi, _link.renyi_reverse):
-        globals()[_ufunc.__name__] = _ufunc
-        _ufunc.__module__ = __name__
+        _home = vars(_numeric) if _numeric.is_tabulated(_ufunc) else globals()
+        _home.setdefault(_ufunc.__name__, _ufunc)
+        _ufunc.__module__ = _home["__name__"]
+del _link, _ufunc, _home

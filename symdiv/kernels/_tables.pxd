@@ -1,4 +1,4 @@
-from symdiv.kernels._abi cimport column_kernels, interval_kernel
+from symdiv.kernels._abi cimport SERIES_TERMS, column_kernels, interval_kernel, terms_kernel
 
 
 cdef class LinkKernels:
@@ -6,6 +6,8 @@ cdef class LinkKernels:
     cdef readonly tuple aliases
     cdef readonly object kl, kl_reverse, renyi, renyi_reverse
     cdef interval_kernel interval
+    cdef terms_kernel terms
+    cdef double[1 + SERIES_TERMS] shape
 
     cdef void fill_terms(
         self, const double *lower, const double *upper, double **out, size_t n
@@ -14,5 +16,5 @@ cdef class LinkKernels:
 
 cdef class Variant:
     cdef readonly str name
-    cdef readonly dict links
+    cdef readonly dict links, shaped_links, copulas
     cdef column_kernels columns

@@ -20,6 +20,9 @@ class LinkKernels:
         interval: int = 0,
         aliases: tuple[str, ...] = (),
     ) -> None: ...
+    def at_shape(
+        self, name: str, title: str, shape: float, series: Callable[..., Any] | None
+    ) -> LinkKernels: ...
     @property
     def has_likelihood(self) -> bool: ...
     def interval_terms(
@@ -29,6 +32,8 @@ class LinkKernels:
 class Variant:
     name: str
     links: dict[str, LinkKernels]
+    shaped_links: dict[str, LinkKernels]
+    copulas: dict[str, LinkKernels]
     def __init__(self, name: str) -> None: ...
 
 def ufunc_at(address: int, parameters: int, takes_order: bool, name: str) -> np.ufunc: ...

@@ -4,6 +4,12 @@ This is the oracle for every closed form and kernel. It works on plain callables
 code with the symbolic derivation.
 """
 
-from symdiv.reference.divergences import Estimate, copula_divergence, divergence, integral
+from symdiv.reference.divergences import (
+    Estimate,
+    copula_divergence,
+    divergence,
+    integral,
+    joint_divergence,
+)
 
-__all__ = ["Estimate", "copula_divergence", "divergence", "integral"]
+__all__ = ["Estimate", "copula_divergence", "divergence", "integral", "joint_divergence"]

@@ -121,14 +121,32 @@ def copula_divergence(
     reverse : bool
         Compute K(1 : c) and not K(c : 1).
     """
+    pair = [density, lambda u, v: mp.one]
+    first, second = reversed(pair) if reverse else pair
+    return joint_divergence(
+        first, second, [0, 1, *u_points], lambda u: [0, 1, *v_points(u)], order, dps
+    )
+
+
+def joint_divergence(
+    first: Callable[[mpf, mpf], mpf],
+    second: Callable[[mpf, mpf], mpf],
+    u_points: Iterable[mpf],
+    v_points: Callable[[mpf], Iterable[mpf]],
+    order: float = 1,
+    dps: int = 15,
+) -> Estimate:
+    """Compute the divergence of two bivariate densities by nested quadrature.
+
+    The points are as in `copula_divergence`, but include the ends of each range.
+    """
     _check(order, dps)
 
     def terms(u: mpf, v: mpf) -> list[mpf]:
-        value = density(u, v)
-        return _terms(mp.one, value, order) if reverse else _terms(value, mp.one, order)
+        return _terms(first(u, v), second(u, v), order)
 
-    def ends(inner: Iterable[mpf]) -> list[mpf]:
-        return [mp.zero, mp.one, *map(mp.convert, inner)]
+    def ends(points: Iterable[mpf]) -> list[mpf]:
+        return list(map(mp.convert, points))
 
     worst = mp.zero  # The largest relative error of an inner integral.
 

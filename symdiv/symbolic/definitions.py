@@ -39,6 +39,9 @@ class Definition:
         The seconds after which a symbolic computation is stopped.
     """
 
+    density: sp.Expr
+    variable: Any
+
     def __init__(
         self,
         densities: tuple[sp.Expr, sp.Expr],

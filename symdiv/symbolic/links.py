@@ -7,7 +7,7 @@ import sympy as sp
 
 from symdiv.symbolic import inputs
 from symdiv.symbolic.definitions import Definition
-from symdiv.symbolic.pair import Piece, as_piecewise, pieces
+from symdiv.symbolic.pair import Piece, as_piecewise, break_points, pieces
 from symdiv.symbolic.timelimit import DEFAULT_SECONDS
 
 Domains = Mapping[sp.Symbol, sp.Set]
@@ -24,7 +24,6 @@ class Link(Definition):
         The variable of `density`.
     """
 
-    density: sp.Expr
     variable: sp.Symbol
 
     def pieces(self) -> tuple[Piece, ...]:
@@ -158,6 +157,28 @@ class Copula(Definition):
     def __repr__(self) -> str:
         u, v = self.variable
         return f"Copula({self.density}, {u}, {v}, {self.parameters})"
+
+
+class ImplicitCopula(Definition):
+    """The copula of a joint density on the plane whose two margins are alike.
+
+    A divergence from independence is the same in any coordinates, so no quantile is needed. The
+    catalog uses this for its quadrature and its formula page.
+    """
+
+    def __init__(
+        self, joint: sp.Expr, margin: sp.Expr, x: sp.Symbol, y: sp.Symbol, parameters: Domains
+    ) -> None:
+        self.density, self.variable = joint, (x, y)
+        densities = joint, margin * margin.xreplace({x: y})
+        limits = (x, -sp.oo, sp.oo), (y, -sp.oo, sp.oo)
+        super().__init__(densities, limits, inputs.domains(parameters, [x, y]), DEFAULT_SECONDS)
+
+
+def kinks(density: sp.Expr, x: sp.Symbol) -> tuple[float, ...]:
+    """Return the points at which a density with no parameter is not smooth."""
+    (points,) = break_points([density], (x,))
+    return tuple(sorted(float(point) for point in points if point.is_real))
 
 
 def _hint(substitution: sp.Expr | None, symbols: list[sp.Symbol]) -> sp.Expr | None:

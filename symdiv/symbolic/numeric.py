@@ -94,9 +94,7 @@ class Oracle:
             outer = self.points(0, point)()
         if len(pair.limits) == 1:
             return reference.divergence(first, second, outer, q, dps)
-        reverse = pair.first == 1
-        density = second if reverse else first
-        return reference.copula_divergence(density, outer, self.points(1, point), q, reverse, dps)
+        return reference.joint_divergence(first, second, outer, self.points(1, point), q, dps)
 
     def points(self, axis: int, point: Mapping[sp.Symbol, sp.Expr]) -> Callable[..., list[mpf]]:
         """Return the ends and break points of one variable, as a function of the outer ones."""

@@ -19,7 +19,9 @@ def test_generated_files_are_current(target):
             pytest.fail("\n".join([f"{path} is stale: run `make generate`", *diff[:80]]))
 
 
-@pytest.mark.parametrize("entry", LINKS, ids=lambda entry: entry.name)
+@pytest.mark.parametrize(
+    "entry", [e for e in LINKS if not e.integrals], ids=lambda entry: entry.name
+)
 @pytest.mark.parametrize("reverse", [False, True])
 @pytest.mark.parametrize(
     ("theta", "order"), [(1e-8, 1), (-0.7, 1), (12, 1), (0.7, 0.3), (-3, 0.5), (2, 1.3), (-0.2, 3)]

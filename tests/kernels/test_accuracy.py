@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 import textbook
 
-from symdiv.kernels import ACTIVE, Variant, available_variants
+from symdiv.kernels import Variant, available_variants
 from symdiv.symbolic.stabilise.cover import BREAKS
 
 VARIANTS = [Variant(name) for name in available_variants()]
-LINKS = pytest.mark.parametrize("name", ACTIVE.links)
+LINKS = pytest.mark.parametrize("name", textbook.FORMS)
 DIRECTIONS = pytest.mark.parametrize("reverse", [False, True])
 
 ORDERS = [

@@ -4,10 +4,20 @@ from collections.abc import Mapping, Sequence
 
 from symdiv.symbolic.codegen.statements import Definitions, Scope, indent, literal
 from symdiv.symbolic.stabilise.interval import LOWER, UPPER
-from symdiv.symbolic.stabilise.program import THETA, KLProgram, Node, OrderRange, Piece, node, walk
+from symdiv.symbolic.stabilise.program import (
+    SHAPE,
+    THETA,
+    KLProgram,
+    Node,
+    OrderRange,
+    Piece,
+    node,
+    walk,
+)
 
 _DIVERGENCE = "KERNEL void @(const double **in, double order, double *out, size_t n) {"
-_INTERVAL = "KERNEL void @(const double *lower, const double *upper, double **out, size_t n) {"
+_INTERVAL = """KERNEL void @(const double *lower, const double *upper, double **out, size_t n,
+    const double *shape) {"""
 
 
 def print_includes(folder: str = "") -> str:
@@ -26,7 +36,8 @@ def _loop(step: str, body: Scope) -> list[str]:
     return [f"for (size_t i = 0; i < n; i += {step}) {{", *indent(body.lines), "}"]
 
 
-def _function(definitions: Definitions, name: str, header: str, body: Sequence[str]) -> str:
+def print_function(definitions: Definitions, name: str, header: str, body: Sequence[str]) -> str:
+    """Define a function, and return its name."""
     return definitions.name(name, "\n".join([header, *indent(body), "}"]))
 
 
@@ -80,31 +91,38 @@ def print_kl(definitions: Definitions, name: str, program: KLProgram) -> str:
             *body,
             "#endif",
         ]
-    return _function(definitions, name, _DIVERGENCE, body)
+    return print_function(definitions, name, _DIVERGENCE, body)
 
 
 def print_renyi(definitions: Definitions, name: str, kl: str, ranges: Sequence[OrderRange]) -> str:
     """Define a kernel that hands each order to the kernel of its range, and order 1 to `kl`."""
     body = [f"if (order == 1.0) {kl}(in, order, out, n);"]
     for span in ranges:
-        kernel = _function(definitions, f"{name}_", _DIVERGENCE, _body(definitions, span.pieces))
+        kernel = print_function(
+            definitions, f"{name}_", _DIVERGENCE, _body(definitions, span.pieces)
+        )
         test = f"order {'==' if span.low == span.high else '<='} {literal(span.high)}"
         body.append(f"else if ({test}) {kernel}(in, order, out, n);")
-    return _function(definitions, name, _DIVERGENCE, body)
+    return print_function(definitions, name, _DIVERGENCE, body)
 
 
 def print_map(definitions: Definitions, name: str, value: Node, inputs: int) -> str:
     """Define a kernel that evaluates one node of several inputs, and return its name."""
-    loop = Scope(definitions, {node("input", data=k): f"a{k}" for k in range(inputs)})
-    loop.lines += [f"const vd a{k} = v_load(in[{k}] + i, n - i, 1);" for k in range(inputs)]
+    used = [k for k in range(inputs) if node("input", data=k) in set(walk([value]))]
+    loop = Scope(definitions, {node("input", data=k): f"a{k}" for k in used})
+    loop.lines += [f"const vd a{k} = v_load(in[{k}] + i, n - i, 1);" for k in used]
     loop.lines.append(f"v_store(out + i, n - i, {loop.evaluate(value)});")
-    return _function(definitions, name, _DIVERGENCE, _loop("LANES", loop))
+    return print_function(definitions, name, _DIVERGENCE, _loop("LANES", loop))
 
 
 def print_interval(definitions: Definitions, name: str, terms: Sequence[Node]) -> str:
     """Define an interval kernel, and return its name."""
-    loop = Scope(definitions, {LOWER: "a", UPPER: "b"})
+    outer = Scope(definitions, {SHAPE: "v_set(shape[0])"})
+    for step in walk(terms):
+        if step.uniform:
+            outer.evaluate(step)
+    loop = outer.inner({LOWER: "a", UPPER: "b"}, grouped=False)
     loop.lines.append("const vd a = v_load(lower + i, n - i, 0), b = v_load(upper + i, n - i, 1);")
     values = list(map(loop.evaluate, terms))
     loop.lines += [f"v_store(out[{k}] + i, n - i, {value});" for k, value in enumerate(values)]
-    return _function(definitions, name, _INTERVAL, _loop("LANES", loop))
+    return print_function(definitions, name, _INTERVAL, [*outer.lines, *_loop("LANES", loop)])

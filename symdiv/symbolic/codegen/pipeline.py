@@ -16,7 +16,7 @@ class ClosedForms(NamedTuple):
 
     theta: Symbol
     kl: Expr
-    moment: Expr
+    moment: Expr | None
 
 
 class Programs(NamedTuple):
@@ -27,12 +27,14 @@ class Programs(NamedTuple):
 
 
 def derive(entry: Entry, reverse: bool) -> ClosedForms:
-    """Integrate the definition."""
+    """Integrate the definition, for Rényi's divergence too unless the entry states integrals."""
     link = entry.definition
     (theta,) = link.parameters
-    return ClosedForms(theta, link.kl(reverse=reverse), link.moment(q, reverse=reverse))
+    moment = None if entry.integrals else link.moment(q, reverse=reverse)
+    return ClosedForms(theta, link.kl(reverse=reverse), moment)
 
 
 def stabilise(forms: ClosedForms) -> Programs:
     """Remove cancellation and overflow."""
-    return Programs(stabilise_kl(forms.kl, forms.theta), stabilise_renyi(forms.moment, forms.theta))
+    renyi = () if forms.moment is None else stabilise_renyi(forms.moment, forms.theta)
+    return Programs(stabilise_kl(forms.kl, forms.theta), renyi)

@@ -17,9 +17,10 @@ _TEMPLATES = {
     "neg": "-{}",
     "and": "{} & {}",
     "pow": "v_each2(pow, {}, {})",
+    "fitted": "v_chebyshev(shape + 1, SERIES_TERMS, {})",
     **{name: f"v_each({name}, {{}})" for name in LIBM},
 }
-_MASKS = {"lt", "le", "eq", "and"}
+MASKS = {"lt", "le", "eq", "and"}
 
 
 def literal(value: float) -> str:
@@ -58,9 +59,9 @@ class Scope:
         self.lines: list[str] = []
         self._names = dict(names)
 
-    def inner(self, names: Mapping[Node, str] | None = None) -> "Scope":
-        """Return a nested block that works on groups."""
-        return Scope(self.definitions, {**self._names, **(names or {})}, grouped=True)
+    def inner(self, names: Mapping[Node, str] | None = None, grouped: bool = True) -> "Scope":
+        """Return a nested block."""
+        return Scope(self.definitions, {**self._names, **(names or {})}, grouped)
 
     def evaluate(self, root: Node) -> str:
         """Add the statements that `root` still needs, and return its C expression."""
@@ -70,7 +71,7 @@ class Scope:
             elif step is ORDER:
                 self._names[step] = "v_set(order)"
             else:
-                kind, prefix = ("vm", "m") if step.op in _MASKS else ("vd", "x")
+                kind, prefix = ("vm", "m") if step.op in MASKS else ("vd", "x")
                 name = f"{prefix}{len(self._names)}"
                 self._names[step] = f"{name}[k]" if self._grouped else name
                 start = f"{kind} {name}[GROUP]; EACH" if self._grouped else f"const {kind}"

@@ -2,7 +2,7 @@
 
 import ctypes
 import warnings
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ import sympy
 from numpy.typing import NDArray
 
 from symdiv import divergence
-from symdiv.divergence.links import SCALARS, scalar_order
+from symdiv.divergence.links import evaluate
 from symdiv.kernels import LinkKernels, ufunc_at
 from symdiv.symbolic.compiling import build
 from symdiv.symbolic.compiling.charts import theta
@@ -50,7 +50,13 @@ class CompiledLink(divergence.Link):
                 else:
                     functions.append(getattr(Evaluator(definition, plan, segments, reverse), kind))
         interval = build.address(library, "interval")
-        super().__init__(LinkKernels("user-defined", "user-defined", functions, interval))
+        kernels = LinkKernels("user-defined", "user-defined", functions, interval)
+        super().__init__(kernels, kinks=plan.kinks)
+
+    @cached_property
+    def symmetric(self) -> bool:
+        """Whether both directions are proved to agree, for all parameters and orders."""
+        return self.definition.symmetry().status == "proved"
 
     def kl(self, *values: Any, reverse: bool = False, out: Any = None) -> Any:
         """Return K(f_θ : f_0), or K(f_0 : f_θ) if `reverse`; NaN outside the parameters' domain."""
@@ -63,15 +69,14 @@ class CompiledLink(divergence.Link):
         if order is None and values:
             values, order = values[:-1], values[-1]
         self._check_count(values)
-        if isinstance(order, SCALARS):
-            order = scalar_order(order)
-        function = self._kernels.renyi_reverse if reverse else self._kernels.renyi
-        return function(*values, order) if out is None else function(*values, order, out=out)
+        return evaluate(self._kernels, values, order, reverse, out)
 
-    def renyi_at_effects(self, effects: NDArray[np.float64], order: float) -> NDArray[np.float64]:
+    def renyi_at_effects(
+        self, effects: NDArray[np.float64], order: float, reverse: bool = False
+    ) -> NDArray[np.float64]:
         """Return `renyi` at a fit's linear predictors."""
         with np.errstate(over="ignore"):
-            return super().renyi_at_effects(self._at_effect(effects), order)
+            return super().renyi_at_effects(self._at_effect(effects), order, reverse)
 
     def _check_count(self, values: tuple[Any, ...]) -> None:
         if len(values) != len(self.definition.parameters):

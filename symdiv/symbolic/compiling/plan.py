@@ -14,7 +14,7 @@ from symdiv.symbolic.compiling import closed, likelihood
 from symdiv.symbolic.compiling.charts import theta
 from symdiv.symbolic.compiling.closed import Programs
 from symdiv.symbolic.compiling.integrands import Integrand, integrands, s, x
-from symdiv.symbolic.links import Link, LocationLink, SurvivalLink
+from symdiv.symbolic.links import Link, LocationLink, SurvivalLink, kinks
 from symdiv.symbolic.pair import Piece
 from symdiv.symbolic.stabilise.lowering import Lowering, q
 from symdiv.symbolic.stabilise.program import Node, NotStabilisedError, node
@@ -45,6 +45,7 @@ class Plan:
     integrands: tuple[Integrand, ...]
     interval: tuple[Node, ...] | None
     at_effect: Expr  #: the link's own parameter at a linear predictor θ
+    kinks: tuple[float, ...]  #: of the standard law's density
 
     def maps(self) -> list[Map]:
         """Return the distinct functions that the quadrature evaluates."""
@@ -92,17 +93,20 @@ def _direction(link: Link, names: Names, reverse: bool, other: Direction | None)
     return Direction(kl, moment, programs or Programs())
 
 
-def _likelihood(link: Link, names: Names) -> tuple[tuple[Node, ...] | None, Expr]:
+def _likelihood(
+    link: Link, names: Names
+) -> tuple[tuple[Node, ...] | None, Expr, tuple[float, ...]]:
     (parameter, domain), *more = link.parameters.items()
     if more:
-        return None, theta
+        return None, theta, ()
     density, own = link.density.xreplace({link.variable: theta}), theta
     if isinstance(link, SurvivalLink):
         arguments = link.G.xreplace(names), names[link.variable], names[parameter], domain
         if not (found := _attempt(link, likelihood.as_location, *arguments)):
-            return None, theta
+            return None, theta, ()
         density, own = found
-    return _attempt(link, likelihood.checked_interval_terms, density, theta), own
+    terms = _attempt(link, likelihood.checked_interval_terms, density, theta)
+    return terms, own, (terms and _attempt(link, kinks, density, theta)) or ()
 
 
 def print_library(plan: Plan) -> str:

@@ -1,5 +1,7 @@
 """The log-probability of an interval, and its derivatives in the ends, for the survival fitters."""
 
+from collections.abc import Callable
+
 import sympy
 from sympy import Expr, Symbol
 
@@ -32,20 +34,26 @@ def _derivatives() -> list[Expr]:
 
 
 def interval_terms(density: Expr, x: Symbol) -> tuple[Node, ...]:
+    """Return `terms_from_tails` for a density whose tails SymPy can integrate."""
+    return terms_from_tails(UpperTail(density, x).at, UpperTail(density.subs(x, -x), x).at)
+
+
+def terms_from_tails(
+    upper: Callable[[Node], Tail], mirror: Callable[[Node], Tail]
+) -> tuple[Node, ...]:
     """Return the terms that kernel.h lists, for the interval from `LOWER` to `UPPER`.
 
     An interval mostly below zero is mirrored, so that it is always the smaller tail that is
     subtracted.
     """
     mirrored = node("lt", UPPER, -LOWER)
-    tails = UpperTail(density, x), UpperTail(density.subs(x, -x), x)
 
     def pick(if_mirrored: Node, otherwise: Node) -> Node:
         same = if_mirrored is otherwise
         return otherwise if same else node("select", mirrored, if_mirrored, otherwise)
 
     def tail_at(y: Node) -> Tail:
-        return Tail(*map(pick, tails[1].at(y), tails[0].at(y)))
+        return Tail(*map(pick, mirror(y), upper(y)))
 
     near, far = tail_at(pick(-UPPER, LOWER)), tail_at(pick(-LOWER, UPPER))
     drop = near.log_mass - far.log_mass

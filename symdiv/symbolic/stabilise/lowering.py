@@ -28,6 +28,14 @@ _FUNCTIONS = {"exp", "expm1", "exprel", "log", "log1p", "erfcx", "Abs", *LIBM}
 _COMPARISONS = {"<": "lt", "<=": "le", "==": "eq"}
 
 
+class Primitive(sympy.Function):
+    """A function that SymPy leaves alone, and that knows its own floating-point program."""
+
+    def lower(self, lowering: "Lowering") -> Node:
+        """Return the node that evaluates this call."""
+        raise NotImplementedError
+
+
 class Lowering:
     """Convert expressions to nodes, given the node for each symbol other than the order."""
 
@@ -42,6 +50,10 @@ class Lowering:
         return self._nodes[expr]
 
     def _lower(self, expr: Expr) -> Node:
+        if isinstance(expr, Primitive):
+            return expr.lower(self)
+        if expr is sympy.nan:
+            return constant(math.nan)
         if expr.is_Relational and expr.rel_op != "!=":
             test = expr.reversed if ">" in expr.rel_op else expr
             return node(_COMPARISONS[test.rel_op], self(test.lhs), self(test.rhs))

@@ -23,7 +23,9 @@ class Node:
     op: str
     args: tuple[Node, ...]
     data: Any
-    uniform: bool  #: whether it depends on the order alone, and so is the same for a whole array
+    uniform: (
+        bool  #: whether it depends on the order and shape alone, so is the same for a whole array
+    )
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _intern, (self.op, self.args, self.data)
@@ -77,7 +79,7 @@ def constant(value: Node | float) -> Node:
 
 
 ZERO, ONE, INFINITY = constant(0), constant(1), constant(float("inf"))
-ORDER = node("order")
+ORDER, SHAPE = node("order"), node("shape")
 THETA = node("input", data=0)
 MAGNITUDE = node("abs", THETA)
 

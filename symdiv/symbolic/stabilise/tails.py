@@ -1,5 +1,6 @@
 """The log of a density's upper tail, and its first two derivatives, on the whole real line."""
 
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import mpmath
@@ -9,7 +10,7 @@ from sympy import Expr, Symbol
 from symdiv.symbolic.stabilise import rules
 from symdiv.symbolic.stabilise.halves import t
 from symdiv.symbolic.stabilise.lowering import Lowering
-from symdiv.symbolic.stabilise.program import Node, NotStabilisedError, node
+from symdiv.symbolic.stabilise.program import INFINITY, ONE, Node, NotStabilisedError, node
 
 
 class Tail(NamedTuple):
@@ -35,6 +36,22 @@ class UpperTail:
         lower, negative = Lowering({t: node("abs", y)}), node("lt", y, 0)
         pairs = zip(self._left, self._right, strict=True)
         return Tail(*(node("select", negative, lower(a), lower(b)) for a, b in pairs))
+
+
+def symmetric_tail(forms: Sequence[Expr], symbols: Mapping[Expr, Node], y: Node) -> Tail:
+    """Return the tail's terms at `y`, from the log density, score and Mills ratio in `t`."""
+    size, negative = node("abs", y), node("lt", y, 0)
+    log_density, score, mills = map(Lowering({**symbols, t: size}), forms)
+    finite = node("lt", size, INFINITY)
+    density = node("exp", log_density)
+    log_beyond = node("select", finite, log_density + node("log", mills), -INFINITY)
+    beyond = node("exp", log_beyond)
+    hazard = node("select", negative, density, ONE) / node("select", negative, ONE - beyond, mills)
+    slope = hazard * (hazard + node("select", negative, -score, score))
+    return Tail(
+        node("select", negative, node("log1p", -beyond), log_beyond),
+        *(node("select", finite, term, 0) for term in (hazard, slope)),
+    )
 
 
 def _mass_beyond(density: Expr) -> Expr:

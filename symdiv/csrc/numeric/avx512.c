@@ -1,0 +1,3 @@
+#define SYMDIV_AVX512
+#define VARIANT symdiv_integrands_avx512
+#include "variant.h"

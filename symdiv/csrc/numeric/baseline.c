@@ -1,0 +1,2 @@
+#define VARIANT symdiv_integrands_baseline
+#include "variant.h"

@@ -1,0 +1,3 @@
+import numpy as np
+
+def is_tabulated(ufunc: np.ufunc) -> bool: ...

@@ -1,0 +1,1 @@
+"""Python that the generator writes."""
