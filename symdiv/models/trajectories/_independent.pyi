@@ -1,0 +1,9 @@
+from typing import Any
+
+from symdiv.models.trajectories._mixture import Classes
+
+class Counts(Classes):
+    def __init__(self, count: int, **arrays: Any) -> None: ...
+
+class TwoPart(Counts): ...
+class RoundedTwoPart(TwoPart): ...

@@ -1,0 +1,360 @@
+"""The marginal likelihood of a mixture over subjects, for EM and for Newton's method.
+
+The parameters are each class's own coefficients in turn, then those that all classes share, then
+the membership coefficients of every class but the first. Arrays by subject have a column a class.
+"""
+
+import numpy as np
+
+cimport numpy as cnp
+from cpython.exc cimport PyErr_CheckSignals
+from libc.math cimport INFINITY, NAN, exp, isfinite, log, sqrt
+from libc.string cimport memcpy, memset
+from scipy.linalg.cython_lapack cimport dposv
+
+from symdiv.kernels import ACTIVE
+from symdiv.kernels._tables cimport Variant
+from symdiv.models._optimiser import maximise
+from symdiv.models.parallel import run_tasks
+
+cnp.import_array()
+
+cdef enum:
+    AIMING = 3  # the Newton steps that move a class to given subjects
+    LONG_WORK = 50_000_000  # the operations between two checks for Ctrl-C
+
+# A class this far below a subject's best has no share in it, which keeps subnormal numbers out.
+cdef double negligible = -50
+# EM hands over to Newton's method once a step gains less than this.
+cdef double small_gain = 1e-3
+
+
+cdef class Classes:
+    """The law of a subject's outcomes in `count` classes, with `own` coefficients for each."""
+
+    def __cinit__(self):
+        self.kernels = (<Variant>ACTIVE).columns
+
+    cdef bint interrupted(self, double work) noexcept nogil:
+        """Count some operations, and return whether to give up. The Python caller then raises."""
+        self.work += work
+        if self.work > LONG_WORK:
+            with gil:
+                try:
+                    if self.interruption is None:
+                        PyErr_CheckSignals()
+                        list(run_tasks([int], 1))
+                        self.work = 0
+                except BaseException as error:
+                    self.interruption = error
+        return self.work > LONG_WORK
+
+    def raise_interruption(self):
+        if self.interruption is not None:
+            raise self.interruption
+
+    cdef void weigh_subjects(self, const double[::1] weights) noexcept nogil:
+        """Take the subjects' weights, once, before anything else."""
+
+    cdef bint fill_logliks(self, const double *theta, double[:, ::1] out) noexcept nogil:
+        """Move to `theta` and store each subject's log-likelihoods, unless a variance vanishes."""
+
+    cdef void gather(self, const double[:, ::1] shares) noexcept nogil:
+        """Take the subjects' weights, shared out among the classes, for the methods below."""
+
+    cdef void improve_own(self, double *theta) noexcept nogil:
+        """Take the first half of an M step from the point of `fill_logliks`."""
+
+    cdef void improve_shared(self, double *theta) noexcept nogil:
+        """Take its second half."""
+
+    cdef void add_information(self, double[:, :, ::1] blocks) noexcept nogil:
+        """Add the information if classes were known: lower triangles in own, then shared."""
+
+    cdef void fill_scores(
+        self, Py_ssize_t k, Py_ssize_t start, Py_ssize_t count, double *out
+    ) noexcept nogil:
+        """Store some subjects' gradients in class k, own then shared, in columns BLOCK apart."""
+
+
+cdef class Columns:
+    """The rows of an array, as the columns that the column kernels take."""
+
+    def __init__(self, array):
+        self.array = np.ascontiguousarray(array, float)
+        self.count, self.length = self.array.shape
+        self.data = <double *>cnp.PyArray_DATA(self.array)
+        self.addresses = np.empty(self.count, np.uintp)
+        self.each = <const double **>cnp.PyArray_DATA(self.addresses)
+        for j in range(self.count):
+            self.each[j] = self.data + j * self.length
+
+
+cdef class Mixture(Objective):
+    """Classes mixed by a multinomial logit in `features`, of which subject i has row `levels[i]`.
+
+    An instance holds its own workspace, and serves one thread at a time.
+    """
+
+    cdef Classes classes
+    cdef Py_ssize_t subjects, count, first_logit
+    cdef const double[::1] weights
+    cdef const Py_ssize_t[::1] levels
+    cdef Columns features, local, total
+    cdef double[::1] pointwise, by_level, scratch
+    cdef double[:, ::1] logliks, posterior, shares, log_prior, prior, counts
+    cdef double[:, :, ::1] blocks, products
+
+    def __init__(self, Classes classes, weights, levels, features):
+        self.classes, self.weights, self.levels = classes, weights, levels
+        self.subjects, self.count, self.features = len(weights), classes.count, Columns(features.T)
+        logits, width = (self.count - 1) * self.features.count, classes.own + classes.shared
+        self.first_logit = self.count * classes.own + classes.shared
+        self.size = self.first_logit + logits
+        classes.weigh_subjects(weights)
+        self.pointwise, self.by_level = np.empty(self.subjects), np.empty(len(features))
+        self.logliks, self.posterior, self.shares = np.empty((3, self.subjects, self.count))
+        self.log_prior, self.prior, self.counts = np.empty((3, len(features), self.count))
+        self.blocks = np.empty((self.count, width, width))
+        width += self.features.count
+        self.products = np.empty((self.count, width, width))
+        self.local = Columns(np.empty((width, BLOCK)))
+        self.total = Columns(np.empty((self.size, BLOCK)))
+        self.scratch = np.empty(max(BLOCK, logits * (logits + 1) + self.features.count**2))
+
+    def examine(self, const double[::1] theta):
+        """Return by subject the log-likelihood, that in each class, the prior and the posterior."""
+        with nogil:
+            self.expect(&theta[0])
+        self.classes.raise_interruption()
+        prior = np.asarray(self.prior)[self.levels]
+        return np.array(self.pointwise), np.array(self.logliks), prior, np.array(self.posterior)
+
+    def scores(self, const double[::1] theta):
+        """Return the gradient of each subject's log-likelihood."""
+        cdef Py_ssize_t start, count
+        scores = np.empty((self.subjects, self.size))
+        self.expect(&theta[0])
+        self.classes.raise_interruption()
+        for start in range(0, self.subjects, BLOCK):
+            PyErr_CheckSignals()
+            count = self.sum_scores(start, False)
+            scores[start : start + count] = self.total.array[:, :count].T
+        expected = np.asarray(self.prior)[:, 1:, None] * self.features.array.T[:, None]
+        scores[:, self.first_logit :] -= expected.reshape(len(expected), -1)[self.levels]
+        return scores
+
+    def aim(self, double[::1] theta, const double[:, ::1] shares):
+        """Move each class's own coefficients towards the subjects that `shares` weights in it."""
+        with nogil:
+            self.classes.gather(shares)
+            for _ in range(AIMING):
+                if not self.classes.fill_logliks(&theta[0], self.logliks):
+                    break
+                self.classes.improve_own(&theta[0])
+        self.classes.raise_interruption()
+
+    def climb(self, double[::1] theta, int steps):
+        """Take EM steps in place. Return the log-likelihood, or NaN if a variance has vanished."""
+        cdef double before, value = -INFINITY
+        with nogil:
+            while True:
+                before, value = value, self.expect(&theta[0])
+                if not (steps and value > before + small_gain):
+                    break
+                self.gather()
+                self.improve(&theta[0])
+                steps -= 1
+        self.classes.raise_interruption()
+        return value
+
+    def finish(self, theta, int iterations):
+        """Take Newton steps from `theta`, and return an Optimum."""
+        optimum = maximise(self, theta, iterations=iterations)
+        self.classes.raise_interruption()
+        return optimum
+
+    cdef double expect(self, const double *theta) noexcept nogil:
+        """Take an E step, and return the log-likelihood."""
+        cdef Py_ssize_t i, k
+        cdef double total = 0
+        if self.classes.interrupted(100.0 * self.subjects * self.count):
+            return NAN
+        if not self.classes.fill_logliks(theta, self.logliks):
+            self.pointwise[:] = NAN
+            return NAN
+        self.fill_prior(theta)
+        for i in range(self.subjects):
+            for k in range(self.count):
+                self.posterior[i, k] = self.logliks[i, k] + self.log_prior[self.levels[i], k]
+            self.pointwise[i] = normalise(&self.posterior[i, 0], self.count)
+            total += self.weights[i] * self.pointwise[i]
+        return total if isfinite(total) else NAN
+
+    cdef void fill_prior(self, const double *theta) noexcept nogil:
+        cdef Py_ssize_t level, k, q = self.features.count, n = self.features.length
+        self.log_prior[:, 0] = 0
+        for k in range(1, self.count):
+            logit = theta + self.first_logit + (k - 1) * q
+            self.classes.kernels.combine(self.features.each, logit, q, n, &self.by_level[0])
+            for level in range(n):
+                self.log_prior[level, k] = self.by_level[level]
+        memcpy(&self.prior[0, 0], &self.log_prior[0, 0], n * self.count * sizeof(double))
+        for level in range(n):
+            total = normalise(&self.prior[level, 0], self.count)
+            for k in range(self.count):
+                self.log_prior[level, k] -= total
+
+    cdef void gather(self) noexcept nogil:
+        cdef Py_ssize_t i, k
+        self.counts[:] = 0
+        for i in range(self.subjects):
+            for k in range(self.count):
+                self.shares[i, k] = self.weights[i] * self.posterior[i, k]
+                self.counts[self.levels[i], k] += self.shares[i, k]
+        self.classes.gather(self.shares)
+
+    cdef void improve(self, double *theta) noexcept nogil:
+        """Take an M step."""
+        cdef Py_ssize_t k, size = self.size - self.first_logit
+        cdef double *gradient = &self.scratch[0] + self.features.count * self.features.count
+        cdef double *logits = theta + self.first_logit
+        self.classes.improve_own(theta)
+        self.classes.improve_shared(theta)
+        if self.features.length == 1:
+            for k in range(1, self.count):
+                odds = (self.counts[0, k] + 1e-12) / (self.counts[0, 0] + 1e-12)
+                logits[k - 1] = log(odds) / self.features.data[0]
+        elif size:
+            memset(gradient, 0, size * (size + 1) * sizeof(double))
+            self.add_membership(gradient, gradient + size, size, 1)
+            take_step(size, gradient + size, gradient, sqrt(2 * self.count), logits)
+
+    cdef void add_membership(
+        self, double *gradient, double *information, Py_ssize_t stride, double observed
+    ) noexcept nogil:
+        """Add the multinomial logit's derivatives. `observed` multiplies the counts' part."""
+        cdef Py_ssize_t level, j, k, a, b, q = self.features.count, n = self.features.length
+        cdef double *block = &self.scratch[0]
+        cdef double *values = &self.by_level[0]
+        for k in range(1, self.count):
+            for level in range(n):
+                values[level] = observed * self.counts[level, k] - self.expected(level, k)
+            self.classes.kernels.project(self.features.each, values, q, n, gradient + (k - 1) * q)
+            for j in range(1, k + 1):
+                for level in range(n):
+                    values[level] = self.expected(level, k) * ((j == k) - self.prior[level, j])
+                memset(block, 0, q * q * sizeof(double))
+                self.classes.kernels.gram(self.features.each, values, q, n, block)
+                for a in range(q):
+                    row = information + ((k - 1) * q + a) * stride + (j - 1) * q
+                    for b in range(a + 1 if j == k else q):
+                        row[b] += block[max(a, b) * q + min(a, b)]
+
+    cdef inline double expected(self, Py_ssize_t level, Py_ssize_t k) noexcept nogil:
+        cdef double total = 0
+        for j in range(self.count):
+            total += self.counts[level, j]
+        return total * self.prior[level, k]
+
+    cdef double evaluate(
+        self, const double *x, double *gradient, double *information
+    ) noexcept nogil:
+        """The information is that with known classes, less the scores' posterior covariance."""
+        cdef Py_ssize_t k, a, b, count, start = 0, size = self.size, first = self.first_logit
+        cdef double value = self.expect(x)
+        if not isfinite(value):
+            return NAN
+        self.gather()
+        self.blocks[:] = 0
+        self.products[:] = 0
+        self.classes.add_information(self.blocks)
+        self.add_membership(gradient + first, information + first * (size + 1), size, 0)
+        while start < self.subjects:
+            if self.classes.interrupted(<double>BLOCK * size * size):
+                return NAN
+            count = self.sum_scores(start, True)
+            weights = &self.weights[start]
+            self.classes.kernels.project(self.total.each, weights, size, count, gradient)
+            self.classes.kernels.gram(self.total.each, weights, size, count, information)
+            start += count
+        for k in range(self.count):
+            for a in range(self.width(k)):
+                row = information + self.place(k, a) * size
+                for b in range(a + 1):
+                    known = self.blocks[k, a, b] if a < self.blocks.shape[1] else 0
+                    row[self.place(k, b)] += known - self.products[k, a, b]
+        return value
+
+    cdef Py_ssize_t sum_scores(self, Py_ssize_t start, bint with_products) noexcept nogil:
+        """Average a block of subjects' scores over the classes, and return the block's length.
+
+        The membership's scores lack the prior's part, which is the same in every class.
+        """
+        cdef Py_ssize_t i, j, k, count = min(self.subjects - start, <Py_ssize_t>BLOCK)
+        cdef double *features = self.local.data + self.blocks.shape[1] * BLOCK
+        cdef double *values = &self.scratch[0]
+        memset(self.total.data, 0, self.size * BLOCK * sizeof(double))
+        for j in range(self.features.count):
+            for i in range(count):
+                features[j * BLOCK + i] = self.features.each[j][self.levels[start + i]]
+        for k in range(self.count):
+            self.classes.fill_scores(k, start, count, self.local.data)
+            for i in range(count):
+                values[i] = self.posterior[start + i, k]
+            for j in range(self.width(k)):
+                source, target = self.local.each[j], self.total.data + self.place(k, j) * BLOCK
+                for i in range(count):
+                    target[i] += values[i] * source[i]
+            if with_products:
+                for i in range(count):
+                    values[i] = self.shares[start + i, k]
+                self.classes.kernels.gram(
+                    self.local.each, values, self.local.count, count, &self.products[k, 0, 0]
+                )
+        return count
+
+    cdef inline Py_ssize_t width(self, Py_ssize_t k) noexcept nogil:
+        """Return how many parameters bear on class k: own, shared and, past the first, logits."""
+        return self.local.count if k else self.blocks.shape[1]
+
+    cdef inline Py_ssize_t place(self, Py_ssize_t k, Py_ssize_t j) noexcept nogil:
+        """Return where the jth of those is among all the parameters."""
+        cdef Py_ssize_t own = self.classes.own, beyond = j - self.blocks.shape[1]
+        if beyond >= 0:
+            return self.first_logit + (k - 1) * self.features.count + beyond
+        return k * own + j if j < own else (self.count - 1) * own + j
+
+
+cdef inline double normalise(double *logs, Py_ssize_t count) noexcept nogil:
+    """Turn log weights into probabilities, and return the log of the weights' sum."""
+    cdef Py_ssize_t k
+    cdef double top = logs[0], total = 0
+    for k in range(1, count):
+        top = max(top, logs[k])
+    if top == -INFINITY:
+        return top
+    for k in range(count):
+        gap = logs[k] - top
+        logs[k] = 0 if gap < negligible else exp(gap)
+        total += logs[k]
+    inverse = 1 / total
+    for k in range(count):
+        logs[k] *= inverse
+    return top + log(total)
+
+
+cdef void take_step(
+    int size, double *information, double *gradient, double longest, double *x
+) noexcept nogil:
+    """Move `x` by a Newton step of bounded length. The other two arrays are overwritten."""
+    cdef int j, failed, one = 1
+    cdef double length = 0
+    for j in range(size):
+        information[j * size + j] += 1e-9 * (information[j * size + j] + 1)  # for an empty class
+    dposv("U", &size, &one, information, &size, gradient, &size, &failed)
+    for j in range(size):
+        length += gradient[j] * gradient[j]
+    if not failed and isfinite(length):
+        for j in range(size):
+            x[j] += gradient[j] * min(1.0, longest / sqrt(length + 1e-300))

@@ -1,0 +1,154 @@
+"""Run many starts, and keep the best optimum with its classes in order."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from symdiv.models._optimiser import Optimum, Status
+from symdiv.models.fitted import Array
+from symdiv.models.parallel import gather, replicate
+from symdiv.models.trajectories.families import DISCRETE
+from symdiv.models.trajectories.model import Likelihood, Model, Parameters
+from symdiv.models.trajectories.panel import Panel
+from symdiv.models.trajectories.starts import EM_STEPS, NEWTON_STEPS, Start, interest
+
+# By default a round has this many starts for each class after the first, up to the most. Rounds
+# go on until the best optimum has been reached several times.
+_STARTS, _MOST_STARTS, _ROUNDS, _SEVERAL = 20, 100, 3, 3
+# In a large panel, starts begin on samples of about this many subjects, and this many share one.
+_SAMPLE, _SHARING = 2000, 10
+# In subjects times squared classes: the starts that one task runs, and those too few for threads.
+_TASK, _BRIEF = 20_000, 40_000
+_INLAND = 6  # the length of a zero part's coordinates from which a search can still turn back
+
+
+class Solution(NamedTuple):
+    """The best optimum, and the log-likelihood that each start reached, which is NaN if none."""
+
+    theta: Array
+    loglik: float
+    status: int
+    reached: Array
+
+    @property
+    def converged(self) -> bool:
+        """Whether this is an optimum, which may be at infinity."""
+        return self.status != Status.STALLED
+
+    @property
+    def recurrences(self) -> int:
+        """The number of starts that reached it."""
+        return int((abs(self.reached - self.loglik) <= tolerance(self.loglik)).sum())
+
+
+def tolerance(loglik: Any) -> Any:
+    """Return the difference below which two searches count as having found one optimum."""
+    return 1e-9 * abs(loglik) + 1e-6
+
+
+class Search:
+    """The subjects that have a weight, identical ones merged, and their weights of order one."""
+
+    def __init__(self, model: Model, panel: Panel, classes: int):
+        panel = panel.reweighted(panel.weights)
+        panel = panel.merged() if model.family in DISCRETE else panel
+        self.model, self.classes, self.unit = model, classes, float(panel.weights.mean())
+        self.panel = panel._replace(weights=panel.weights / self.unit)
+        self.likelihood = model.likelihood(self.panel)
+
+    def explore(
+        self, starts: int | None, seed: Any, workers: int | None, known: Sequence[Array] = ()
+    ) -> Solution:
+        """Search from random starts, and from any `known` points."""
+        single = _finish(self.likelihood, 1, self.model.start())
+        if single.status == Status.STALLED and len(self.model.variances):
+            time = self.panel.times[self.model.variance_ratios(single.x).argmin()]
+            raise ValueError(
+                f"the outcomes at time {time:g} have no variance of their own: they are constant, "
+                "too few, or determined by those at other times"
+            )
+        if self.classes == 1:
+            return self._best([single])
+        found = [_finish(self.likelihood, self.classes, theta) for theta in known]
+        count = starts or min(_STARTS * (self.classes - 1), _MOST_STARTS)
+        for rng in np.random.default_rng(seed).spawn(1 if starts else _ROUNDS):
+            found += self._round(single.x, count, rng, workers)
+            if (best := self._best(found)).recurrences >= _SEVERAL:
+                break
+        return best
+
+    def resume(self, theta: Array) -> Solution:
+        """Search from an optimum for other data, which may have had a zero part at infinity."""
+        points, inland = [theta], self.model.unpack(theta.copy())
+        zero = inland.own[:, self.panel.mean.shape[1] :]
+        if ((lengths := np.linalg.norm(zero, axis=1, keepdims=True)) > _INLAND).any():
+            zero *= _INLAND / np.maximum(lengths, _INLAND)
+            points.append(inland.packed())
+        best = self._best([_finish(self.likelihood, self.classes, x) for x in points])
+        return best._replace(reached=np.array([best.loglik if best.converged else np.nan]))
+
+    def _round(
+        self, single: Array, count: int, rng: np.random.Generator, workers: int | None
+    ) -> list[Optimum]:
+        samples = self._samples(single, math.ceil(count / _SHARING), rng)
+        start = partial(_start, self.model, samples, self.model.unpack(single), self.classes)
+        work = len(samples[0].weights) * self.classes**2
+        threads = 1 if work * count < _BRIEF else workers
+        batch = math.ceil(_TASK / work)
+        found = replicate(start, count, seed=rng, workers=threads, batch=batch, unit="start")
+        if samples[0] is self.likelihood:
+            return found
+        # Starts that agree on a sample need only one search on the whole panel.
+        points = {f"{each.value:.6f}": each.x for each in found}
+        tasks = [partial(_finish, self.likelihood, self.classes, x, 3) for x in points.values()]
+        finished = dict(zip(points, gather(tasks, workers, "optimum"), strict=True))
+        return [finished[f"{each.value:.6f}"] for each in found]
+
+    def _samples(self, single: Array, count: int, rng: np.random.Generator) -> list[Likelihood]:
+        """Draw weighted samples that are rich in unusual subjects, or keep a small panel whole."""
+        size, weights = max(_SAMPLE, 10 * self.classes * len(single)), self.panel.weights
+        if len(weights) <= 2 * size:
+            return [self.likelihood]
+        pointwise = self.likelihood.compiled(1).examine(single)[0]
+        chances = np.minimum(size * interest(pointwise, weights), 1)
+        scaled = weights / chances * chances.sum() / len(weights)
+        drawn = (scaled * (rng.random(len(weights)) < chances) for _ in range(count))
+        return [self.model.likelihood(self.panel.reweighted(each)) for each in drawn]
+
+    def _best(self, found: Sequence[Optimum]) -> Solution:
+        """Prefer any optimum to a search that failed, whose likelihood may have no bound."""
+        values = self.unit * np.array([each.value for each in found])
+        reached = np.where([each.status == Status.STALLED for each in found], np.nan, values)
+        ranked = values if np.isnan(reached).all() else reached
+        place = int(np.nan_to_num(ranked, nan=-np.inf).argmax())
+        theta = self._ordered(found[place].x)
+        return Solution(theta, float(values[place]), int(found[place].status), reached)
+
+    def _ordered(self, theta: Array) -> Array:
+        """Put the classes in order of their mean outcome over all the rows."""
+        panel = self.panel
+        sizes = np.bincount(panel.cells, panel.weights[panel.units], len(panel.mean))
+        levels = (sizes / sizes.sum()) @ self.model.means(theta, panel)
+        return self.model.unpack(theta).of_classes(np.argsort(levels, kind="stable")).packed()
+
+
+def _start(
+    model: Model,
+    samples: Sequence[Likelihood],
+    single: Parameters,
+    classes: int,
+    rng: np.random.Generator,
+) -> Optimum:
+    optimum = Start(model, samples[int(rng.integers(len(samples)))], single, classes).run(rng)
+    return optimum._replace(information=np.empty(0))
+
+
+def _finish(likelihood: Likelihood, classes: int, theta: Array, steps: int = EM_STEPS) -> Optimum:
+    mixture, theta = likelihood.compiled(classes), theta.copy()
+    mixture.climb(theta, steps)
+    return mixture.finish(theta, NEWTON_STEPS)
