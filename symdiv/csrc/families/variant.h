@@ -1,0 +1,73 @@
+/* The families' kernels on one arithmetic and one instruction set, exported as TABLE_NAME. */
+#include "ball.h"
+#include "gamma.h"
+#include "table.h"
+
+#define TOLERANCE 0x1p-41
+#define MOST_ARRAYS 8
+
+/* A divergence part of the way through its cases. The lanes in `open` have met none so far. */
+typedef struct {
+    ball value;
+    vm open;
+} cases;
+
+INLINE cases start_cases(void) {
+    return (cases){{r_set(0), v_set(INFINITY)}, v_eq(v_set(0), v_set(0))};
+}
+
+INLINE void settle(cases *state, vm lanes, ball value) {
+    state->value = b_select(state->open & lanes, value, state->value);
+}
+
+/* Evaluate a divergence, and hand each vector with a doubtful lane to `finer`, if there is one. */
+INLINE void certify(ball (*divergence)(const ball *, ball), int arrays, divergence_kernel finer,
+                    const double **in, double order, double *out, size_t n) {
+    for (size_t i = 0; i < n; i += LANES) {
+        ball parameters[MOST_ARRAYS];
+        for (int k = 0; k < arrays; k++) parameters[k] = b_exact(v_load(in[k] + i, n - i, NAN));
+        const ball found = divergence(parameters, b_set(order));
+        vd value = b_high(found), doubtful = v_set(UNDECIDED);
+        const vm sure = v_eq(found.error, v_set(0))
+                        | (v_le(found.error, value * TOLERANCE) & v_lt(value, v_set(INFINITY)));
+        if (finer && v_any(~sure)) {
+            const double *from[MOST_ARRAYS];
+            double lanes[LANES] = {0};
+            for (int k = 0; k < arrays; k++) from[k] = in[k] + i;
+            finer(from, order, lanes, n - i < LANES ? n - i : LANES);
+            doubtful = v_load(lanes, LANES, 0);
+        }
+        v_store(out + i, n - i, v_select(sure, value + 0.0, doubtful));
+    }
+}
+
+#ifdef FINER
+#define FINER_KERNEL(row, name) FINER[row].name
+#else
+#define FINER_KERNEL(row, name) NULL
+#endif
+
+INLINE ball load_point(double shift, const double *anchor, const double *offset, size_t left) {
+    const ball start = b_sub(b_exact(v_load(anchor, left, 1)), b_set(shift));
+    return b_add(start, b_exact(v_load(offset, left, 0)));
+}
+
+INLINE void store_density(ball x, double *high, double *low, double *error, size_t left) {
+    const vm finite = v_lt(size_of(x.value), v_set(INFINITY));
+    const vm known = v_eq(x.error, v_set(0)) | (finite & v_eq(x.error, x.error));
+    v_store(high, left, v_select(finite, b_high(x), v_set(-INFINITY)));
+    v_store(low, left, v_select(finite, r_low(x.value), v_set(0)));
+    v_store(error, left, v_select(known, x.error, v_set(INFINITY)));
+}
+
+#include "../generated/families.h"
+
+#ifdef FINER
+KERNEL void exponentials(const double *in, double *out, size_t n) {
+    for (size_t i = 0; i < n; i += LANES) v_store(out + i, n - i, v_exp(v_load(in + i, n - i, 0)));
+}
+
+#define PASTE(a, b) a##b
+#define JOIN(a, b) PASTE(a, b)
+const map_kernel JOIN(TABLE_NAME, _exp) = exponentials;
+#endif

@@ -1,0 +1,1 @@
+"""Generated from symdiv/symbolic/catalog."""

@@ -1,0 +1,1 @@
+"""Parametric families: how one is defined, and the divergence between two of its members."""
