@@ -1,7 +1,7 @@
 """Decide whether a column holds numbers or categories, and refuse it where that is unclear."""
 
-from collections.abc import Hashable
-from typing import Any, NamedTuple
+from collections.abc import Collection, Hashable
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,8 @@ _FEW_LEVELS = 20
 # Python's own dates and decimals, as databases and Parquet files give them.
 _CONVERTERS = {"date": pd.to_datetime, "decimal": pd.to_numeric}
 
+Values: TypeAlias = ExtensionArray | NDArray[Any]
+
 
 class Groups(NamedTuple):
     """A label for each row, as its place among the distinct labels."""
@@ -29,16 +31,40 @@ class Groups(NamedTuple):
     levels: tuple[Hashable, ...]  #: built-in values
 
 
-def as_frame(data: object) -> pd.DataFrame:
-    """Return a pandas frame for a pandas or Polars frame, or for a mapping of columns."""
+def column_names(data: Any) -> tuple[Hashable, ...]:
+    """Return the names in a pandas or Polars frame, or in a mapping of columns."""
+    if isinstance(data, pd.DataFrame):
+        return tuple(data.columns.tolist())
+    if hasattr(data, "get_column"):
+        return tuple(data.columns)
+    if hasattr(data, "keys"):
+        return tuple(data.keys())
+    raise TypeError(f"data must be a data frame or a mapping of columns, not {type(data).__name__}")
+
+
+def as_frame(data: Any, needed: Collection[Hashable] = ()) -> pd.DataFrame:
+    """Return a pandas frame that has the `needed` columns, by default all."""
     if isinstance(data, pd.DataFrame):
         return data
-    if hasattr(data, "get_columns"):
-        return pd.DataFrame({column.name: _from_polars(column) for column in data.get_columns()})
-    if hasattr(data, "keys"):
-        columns = dict(data)  # type: ignore[call-overload]
-        return pd.DataFrame(columns if any(map(is_list_like, columns.values())) else [columns])
-    raise TypeError(f"data must be a data frame or a mapping of columns, not {type(data).__name__}")
+    names = column_names(data)
+    if hasattr(data, "get_column"):
+        return pd.DataFrame({k: _from_polars(data[k]) for k in needed or names}, copy=False)
+    columns = {name: data[name] for name in needed or names}
+    if not any(map(is_list_like, columns.values())):  # other columns may say how many rows
+        columns = {name: data[name] for name in names}
+    rows = any(map(is_list_like, columns.values()))
+    return pd.DataFrame(columns, copy=False) if rows else pd.DataFrame([columns])
+
+
+def values_of(column: pd.Series) -> Values:
+    """Return a column's values, as a NumPy array if they are plain numbers, which is quicker."""
+    plain = isinstance(column.dtype, np.dtype) and column.dtype.kind in "iufb"
+    return column.values if plain else column.array
+
+
+def is_missing(values: Values) -> NDArray[np.bool_]:
+    """Say which of a column's values are missing."""
+    return values != values if isinstance(values, np.ndarray) else np.asarray(values.isna())
 
 
 def _from_polars(column: Any) -> Any:
@@ -104,11 +130,14 @@ def kind_of(column: Any) -> str:
     return kinds.get(column.dtype.kind, "number")
 
 
-def settle_type(values: ExtensionArray, name: str, index: pd.Index, declared: bool = False) -> Any:
+def settle_type(values: Values, name: str, index: pd.Index, declared: bool = False) -> Any:
     """Return a column as NumPy numbers, as dates or as categories.
 
     `declared` says that the formula wraps the column in ``C()``, which settles any doubt.
     """
+    if isinstance(values, np.ndarray):
+        # Products of small integer types would wrap around.
+        return values if declared or values.dtype == bool else values.astype(float, copy=False)
     if isinstance(values, pd.Categorical):
         return values.remove_unused_categories()
     if values.dtype.kind == "O" and not (len(values) and isinstance(values[0], str)):
@@ -117,7 +146,7 @@ def settle_type(values: ExtensionArray, name: str, index: pd.Index, declared: bo
     if values.dtype.kind == "b" and not values.isna().any():
         return values.to_numpy(bool)
     if values.dtype.kind in "iufb" and not declared:
-        return values.to_numpy(float)  # products of small integer types would wrap around
+        return values.to_numpy(float)
     if values.dtype.kind in "mM":
         return values
     column = values.to_numpy(None if values.dtype.kind in "iuf" else object)

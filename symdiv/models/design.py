@@ -18,9 +18,12 @@ from symdiv.models.columns import (
     Groups,
     as_frame,
     as_numbers,
+    column_names,
     find_groups,
+    is_missing,
     kind_of,
     settle_type,
+    values_of,
 )
 from symdiv.models.encoder import (
     Block,
@@ -110,8 +113,7 @@ class ModelFrame:
         extra: Mapping[str, str] | None = None,
         columns: Mapping[str, object] | None = None,
     ) -> None:
-        frame = as_frame(data)
-        names = tuple(frame.columns.tolist())
+        names = column_names(data)
         for role, text in {"formula": formula, **(extra or {})}.items():
             if not isinstance(text, str):
                 raise TypeError(f"{role} must be a string, not {type(text).__name__}")
@@ -130,17 +132,20 @@ class ModelFrame:
         self.terms = tuple(term.name for term in written[0].terms)
         self.factors = tuple(term.factors for term in written[0].terms)
 
+        uses = self._outcome_uses | self._uses(range(len(self.terms)))
+        frame = as_frame(data, (*uses.values(), *reserved))
         self._intercept, self._index = intercept, frame.index
         self._declared = frozenset().union(*(part.declared for part in self._parts.values()))
         self._outcome_lacking: np.ufunc = np.logical_or
-        uses = self._outcome_uses | self._uses(range(len(self.terms)))
-        self._values = {name: frame[column].array for name, column in uses.items()}
+        self._values = {name: values_of(frame[column]) for name, column in uses.items()}
         self._auxiliary = {
-            role: frame[named[role]].array if role in named else _align(value, role, frame.index)
+            role: values_of(
+                frame[named[role]] if role in named else _align(value, role, frame.index)
+            )
             for role, value in given.items()
         }
-        self._missing = {name: np.asarray(v.isna()) for name, v in self._values.items()}
-        self._gaps = {role: np.asarray(v.isna()) for role, v in self._auxiliary.items()}
+        self._missing = {name: is_missing(v) for name, v in self._values.items()}
+        self._gaps = {role: is_missing(v) for role, v in self._auxiliary.items()}
 
     def __len__(self) -> int:
         return len(self._index)
@@ -217,7 +222,8 @@ class ModelFrame:
     def evaluate_outcome(self, design: Design, functions: Mapping[str, Callable[..., Any]]) -> Any:
         """Evaluate the left side on the rows of `design`."""
         columns = self._settled(self._outcome_uses, design.rows, design.index)
-        return evaluate(self.outcome, columns, functions=functions)
+        own = {name: column.copy() for name, column in columns.items()}  # results keep the outcome
+        return evaluate(self.outcome, own, functions=functions)
 
     def response(self, design: Design) -> NDArray[np.float64]:
         """Return the left side as finite numbers, with a column for each argument of ``cbind``."""
@@ -307,11 +313,11 @@ class ModelFrame:
         )
 
 
-def _align(values: Any, role: str, index: pd.Index) -> Any:
+def _align(values: Any, role: str, index: pd.Index) -> pd.Series:
     """Return values that were given apart from the data, and are matched with it by position."""
     check_length(values, role, index)
     if not isinstance(values, pd.Series):
-        return pd.Series(values if isinstance(values, list) else np.asanyarray(values)).array
+        return pd.Series(values if isinstance(values, list) else np.asanyarray(values))
     if not values.index.equals(index) and values.index.isin(index).all():
         raise ValueError(f"{role} and the data have the same row labels in different orders")
-    return values.array
+    return values

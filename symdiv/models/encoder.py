@@ -11,7 +11,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from symdiv.models.columns import as_frame, as_numbers, match_groups
+from symdiv.models.columns import (
+    as_frame,
+    as_numbers,
+    column_names,
+    is_missing,
+    match_groups,
+    settle_type,
+    values_of,
+)
 from symdiv.models.errors import name_rows
 from symdiv.models.expressions import KNOWN, State, evaluate
 from symdiv.models.factors import Levels, Numbers, as_column, as_factor, check_length
@@ -64,9 +72,11 @@ class Encoder:
                 f"{code} depends on the other rows, so it has no value on new ones; "
                 "use center() or scale(), or make it a column of the data"
             )
-        frame = as_frame(data)
+        names = column_names(data)
+        uses = {name: find_column(name, names) for name in self.kinds}
+        frame = as_frame(data, uses.values())
         index = frame.index
-        columns = {name: self._read(frame, name) for name in self.kinds}
+        columns = {name: self._read(frame[column], name) for name, column in uses.items()}
         states = copy.deepcopy(self.states)
         values = {code: evaluate(code, columns, state) for code, state in states.items()}
         factors = {
@@ -103,14 +113,15 @@ class Encoder:
         except ValueError as error:
             raise ValueError(f"the terms are not all finite and known at {row}: {error}") from error
 
-    def _read(self, frame: pd.DataFrame, name: str) -> Any:
-        column = frame[find_column(name, frame.columns)]
-        if (missing := column.isna()).any():
-            raise ValueError(f"{name} is missing in {name_rows(missing, frame.index)}")
+    def _read(self, column: pd.Series, name: str) -> Any:
+        if (missing := is_missing(values := values_of(column))).any():
+            raise ValueError(f"{name} is missing in {name_rows(missing, column.index)}")
         if name in self.orders:
-            codes, levels = match_groups(column.array, self.orders[name], name, frame.index)
+            codes, levels = match_groups(column.array, self.orders[name], name, column.index)
             return pd.Categorical.from_codes(codes, levels, ordered=True)
         match self.kinds[name]:
+            case "number" if isinstance(values, np.ndarray):
+                return settle_type(values, name, column.index)
             case "number" if column.infer_objects().dtype.kind == "b":
                 return column.to_numpy(bool)
             case "number":

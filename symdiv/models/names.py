@@ -5,6 +5,7 @@ import keyword
 import re
 import unicodedata
 from collections.abc import Collection, Hashable, Iterable, Iterator
+from operator import countOf
 
 from symdiv.models.errors import list_some
 
@@ -85,7 +86,7 @@ def find_column(name: str, columns: Collection[Hashable]) -> Hashable:
 
 
 def _matches(name: str, columns: Collection[Hashable], exact: bool) -> list[Hashable]:
-    matches: list[Hashable] = [column for column in columns if column == name]
+    matches: list[Hashable] = [name] * countOf(columns, name)
     if not matches and not exact:
         matches = [column for column in columns if fold(column) == fold(name)]
     if len(matches) > 1:

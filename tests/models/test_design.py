@@ -193,3 +193,20 @@ def test_an_outcome_may_lack_some_of_its_columns():
     frame.tolerate_missing_outcome()
     ends = frame.evaluate_outcome(frame.design(), {"ends": lambda *ends: ends})
     assert_array_equal(ends, [[1, np.nan], [np.nan, 2]])
+
+
+@pytest.mark.parametrize(
+    ("right", "message"),
+    [("C(k)", "5001 categories; the limit is 5000"), ("C(k // 70):C(k % 80)", "limit is 5000")],
+)
+def test_too_many_features_are_refused(right, message):
+    with pytest.raises(ValueError, match=message):
+        ModelFrame(f"y ~ {right}", {"y": np.ones(5001), "k": np.arange(5001)}).design()
+
+
+def test_a_design_shares_no_memory_with_the_data():
+    data = {"y": np.arange(3.0), "x": np.arange(3.0), "unused": object()}
+    frame = ModelFrame("y ~ x + offset(x)", data, specials=ALL, columns={"weights": "y"})
+    design = frame.design()
+    arrays = design.matrix, design.offset, frame.response(design), frame.numbers("weights", design)
+    assert not any(np.shares_memory(array, data[name]) for array in arrays for name in "xy")
