@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Sequence
 from importlib import import_module
 from importlib.util import find_spec
+from typing import NoReturn
 
 from symdiv import __version__
 from symdiv.cli.options import settle_output
@@ -16,9 +17,15 @@ from symdiv.cli.options import settle_output
 _COMMANDS = ("demo", "fit", "rank", "screen", "compare", "sample-size", "derive", "verify")
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """Report wrong usage in one line, which a screen of options would bury."""
+        self.exit(2, f"{self.prog}: {message}; see {self.prog} --help\n")
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
-    parser = argparse.ArgumentParser(prog="symdiv", description=__doc__)
+    parser = _Parser(prog="symdiv", description=__doc__)
     parser.add_argument("--version", action="version", version=f"symdiv {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name in _COMMANDS:
@@ -28,7 +35,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.configure(command)
         command.set_defaults(run=module.run)
-    args = parser.parse_args(arguments)
+    args = parser.parse_args((sys.argv[1:] if arguments is None else arguments) or ["--help"])
 
     def report(message: object, *details: object) -> None:
         print(f"symdiv {args.command}: {message}", file=sys.stderr)

@@ -2,13 +2,18 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 # pandas would add "None", which is a common name for a category.
 MISSING = ("", ".", "NA", "na", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null")
 
+SAMPLE_CELLS = 50_000  # for judging the decimal mark
+
+_FIGURE = re.compile(r"[-+\N{MINUS SIGN}]?([\d.,]|inf)", re.IGNORECASE)
 _MARKED = re.compile(r"\s*[-+]?\d*[.,]\d+([eE][-+]?\d+)?\s*")
 _GROUPED = re.compile(r"\s*[-+]?[1-9]\d{0,2}[.,]\d{3}\s*")  # thousands, or a fraction
 _TRUTHS = {"true": True, "false": False}
@@ -19,6 +24,7 @@ _YEAR_LAST = rf"\d\d?[-/.]\d\d?[-/.]\d{{4}}{_CLOCK}"
 _MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]*"
 _MONTH_NAMED = rf"(\d\d?[- ]?{_MONTH},?[- ]?|{_MONTH} \d\d?,? )\d{{4}}{_CLOCK}"
 _SHORT_YEAR = rf"\d\d?[-/.](\d\d?|{_MONTH})[-/.]\d\d{_CLOCK}"
+_DATE = re.compile("|".join((_YEAR_FIRST, _YEAR_LAST, _MONTH_NAMED, _SHORT_YEAR)))
 
 
 def place(index: pd.Index, label: object) -> str:
@@ -50,47 +56,62 @@ def find_decimal(
     return "."
 
 
+def _distinct(text: pd.Series) -> tuple[pd.Series, NDArray[np.intp]]:
+    """Return each different cell under the label of its first row, and each row's place in that."""
+    codes = pd.factorize(text.to_numpy())[0]
+    return text.iloc[np.unique(codes, return_index=True)[1]], codes
+
+
 def tidy(column: pd.Series, decimal: str, name: str) -> pd.Series:
     """Strip a column that holds text, and convert it if it then holds numbers or truths."""
-    column = column.astype(object)
-    written = column.map(type).eq(str).to_numpy(bool)
-    text = column[written].str.strip().str.normalize("NFC")
+    cells = column.to_numpy(object, copy=True)
+    written = np.fromiter((type(cell) is str for cell in cells), bool, len(cells))
+    found, codes = _distinct(pd.Series(cells[written], column.index[written], object))
+    values = np.array([normalize("NFC", cell.strip()) for cell in found.to_numpy()], object)
+    text = pd.Series(values.copy(), found.index, object)
+    figures = np.flatnonzero([bool(_FIGURE.match(cell)) for cell in values])
+    numbers = _read_numbers(text.iloc[figures], decimal, name)
+    # A stray cell is reported later, unless its row is dropped or the column is a category.
+    values[figures[numbers.notna()]] = numbers.dropna().to_numpy(object)
+    values[(missing := text.isin(MISSING).to_numpy())] = np.nan
+    if all(cell.lower() in _TRUTHS for cell in text[~missing]):
+        values[~missing] = [_TRUTHS[cell.lower()] for cell in text[~missing]]
+    cells[written] = values[codes]
+    return pd.Series(cells, column.index, dtype=object).infer_objects()
+
+
+def _read_numbers(text: pd.Series, decimal: str, name: str) -> pd.Series:
     other = "," if decimal == "." else "."
-    marked = text.str.fullmatch(rf"[-+]?[\d.,]*\d[{other}]\d[\d.,]*").astype(bool)
-    dated = text.str.fullmatch(f"{_YEAR_FIRST}|{_YEAR_LAST}|{_SHORT_YEAR}").astype(bool)
-    for label, value in text[marked & ~dated].items():
+    marked = text[text.str.fullmatch(rf"[-+]?[\d.,]*\d[{other}]\d[\d.,]*").astype(bool)]
+    dated = marked.str.fullmatch(f"{_YEAR_FIRST}|{_YEAR_LAST}|{_SHORT_YEAR}").astype(bool)
+    for label, value in marked[~dated].items():
         raise ValueError(
-            f"{value!r} in {place(column.index, label)}, column {name!r}, is not a plain number "
+            f"{value!r} in {place(text.index, label)}, column {name!r}, is not a plain number "
             f"with the decimal mark {decimal!r}; use one mark, and remove any thousands separators"
         )
     plain = text.str.replace(decimal, ".").str.replace("\N{MINUS SIGN}", "-")
-    numbers = pd.to_numeric(plain, errors="coerce")
-    # A stray cell is reported later, unless its row is dropped or the column is a category.
-    values = np.where(numbers.notna(), numbers.astype(object), text)
-    values[text.isin(MISSING)] = np.nan
-    if text.str.lower().isin(_TRUTHS).sum() == pd.notna(values).sum():
-        values = text.str.lower().map(_TRUTHS).to_numpy(object)
-    cells = column.to_numpy(copy=True)
-    cells[written] = values
-    return pd.Series(cells, column.index, dtype=object).infer_objects()
+    return pd.to_numeric(plain, errors="coerce")
 
 
 def read_dates(
     columns: Mapping[int, pd.Series], names: Sequence[str], order: str | None
 ) -> dict[int, pd.Series]:
-    """Return those of `columns` that are mostly dates, as dates.
+    """Return those of `columns` whose different values are mostly dates, as dates.
 
     `order` is "dmy" or "mdy". Without it, some date in these columns has to show which it is.
     """
-    texts = {}
+    texts, places, dates = {}, {}, {}
     for k, column in columns.items():
         if column.dtype.kind == "O":
-            text = column.dropna().astype(object).map(str).astype(object)
-            forms = "|".join((_YEAR_FIRST, _YEAR_LAST, _MONTH_NAMED, _SHORT_YEAR))
-            if 2 * text.str.fullmatch(forms).sum() > len(text):
-                texts[k] = text
+            found, codes = _distinct(present := column.dropna())
+            text = found.astype(object).map(str).astype(object)
+            if 2 * sum(map(bool, map(_DATE.fullmatch, text.to_numpy()))) > len(text):
+                texts[k], places[k] = text, (codes, present.index)
     order = order or _find_order(texts, names)
-    return {k: _parse(text, names[k], order).reindex(columns[k].index) for k, text in texts.items()}
+    for k, (codes, index) in places.items():
+        parsed = _parse(texts[k], names[k], order)
+        dates[k] = parsed.iloc[codes].set_axis(index).reindex(columns[k].index)
+    return dates
 
 
 def _find_order(texts: Mapping[int, pd.Series], names: Sequence[str]) -> str:

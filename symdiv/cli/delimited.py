@@ -4,16 +4,15 @@ import csv
 import io
 import warnings
 from collections.abc import Iterator
-from itertools import islice
+from itertools import compress, islice
 
 import pandas as pd
 
-from symdiv.cli.cells import MISSING, find_decimal
+from symdiv.cli.cells import MISSING, SAMPLE_CELLS, find_decimal
 from symdiv.cli.header import HEADER_WITHIN, Header, Wanted
 
 _SEPARATORS = (",", ";", "\t", "|", " ")
 _HEADER_CHARACTERS = 500_000  # no line that starts later is tried as the header
-_SAMPLE_CELLS = 50_000  # for judging the decimal mark
 
 
 def read_delimited(
@@ -49,12 +48,13 @@ def read_delimited(
         return data
 
     if decimal is None:
-        rows = dict(islice(_rows(text, header), max(5, _SAMPLE_CELLS // len(names))))
+        rows = dict(islice(_rows(text, header), max(5, SAMPLE_CELLS // len(names))))
         sample = pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="line"), dtype=object)
         decimal = find_decimal(sample, used, names, dot_may_group=header.separator == ";")
     data = read(decimal=decimal)
     _check_short_rows(text, header, data, used)
-    return data.set_axis(names, axis=1), decimal
+    data.columns = names
+    return data, decimal
 
 
 def _candidates(text: str) -> Iterator[Header]:
@@ -95,6 +95,11 @@ def _check_short_rows(text: str, header: Header, data: pd.DataFrame, used: list[
     if not used or not suspects.any():
         return
     suspects &= data[used].notna().all(axis=1)
-    for suspect, (line, row) in zip(suspects, _rows(text, header), strict=False):
-        if suspect and len(row) < width:
+    lines, mark = text.split("\n")[header.line :], header.separator
+    if mark != " " and len(lines) - text.endswith("\n") == len(data):  # so a row is a line
+        doubted = compress(lines, suspects.tolist())
+        if all('"' not in line and line.count(mark) >= width - 1 for line in doubted):
+            return
+    for line, row in compress(_rows(text, header), suspects.tolist()):
+        if len(row) < width:
             raise ValueError(f"line {line} has {len(row)} cells, but the header has {width}")

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import argparse
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -88,5 +91,18 @@ def load(args: argparse.Namespace, *uses: str | None, everything: bool = False) 
 
     texts = [text for text in (*(uses or [args.formula]), args.where) if text]
     options = {name: getattr(args, name) for name in ("sheet", "dates", "encoding")}
-    data = read_table(args.file, texts, args.decimal, everything, **options)
+    with _stopping_at_once():
+        data = read_table(args.file, texts, args.decimal, everything, **options)
     return select_rows(data, args.where) if args.where else data
+
+
+@contextmanager
+def _stopping_at_once() -> Iterator[None]:
+    """Let Ctrl-C end the process: parsers do not look for it, and nothing is half written yet."""
+    previous = signal.getsignal(signal.SIGINT)
+    if previous is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, previous)

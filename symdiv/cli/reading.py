@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from symdiv.cli.cells import MISSING, find_decimal, place, read_dates, tidy
+from symdiv.cli.cells import MISSING, SAMPLE_CELLS, find_decimal, place, read_dates, tidy
 from symdiv.cli.delimited import read_delimited
 from symdiv.cli.header import HEADER_WITHIN, Header, Wanted
 from symdiv.extras import require
@@ -49,19 +49,21 @@ def read_table(
     else:
         data, decimal = read_delimited(_decode(raw, name, encoding), name, wanted, decimal)
 
-    names, data = list(data.columns), data.set_axis(range(data.shape[1]), axis=1)
-    data = data[data.notna().any(axis=1)].copy()
+    names, data.columns = data.columns.tolist(), range(data.shape[1])
+    if data.iloc[:, :1].isna().any(axis=None):
+        data = data[data.notna().any(axis=1)].copy()
     kinds = data.dtypes.tolist()
     text = [k for k in wanted.places(names) if pd.api.types.is_string_dtype(kinds[k])]
-    decimal = decimal or find_decimal(data[text], text, names, dot_may_group=False)
+    sample = data.head(max(5, SAMPLE_CELLS // max(1, len(text))))[text]
+    decimal = decimal or find_decimal(sample, text, names, dot_may_group=False)
     for k in text:
         data[k] = tidy(data[k], decimal, names[k])
     named = [k for k in text if wanted.has(names[k])]
     for k, column in read_dates({k: data[k] for k in named}, names, dates).items():
         data[k] = column
     _check_no_summary(data)
-    kept = [k for k, name in enumerate(names) if name]
-    return data.iloc[:, kept].set_axis([names[k] for k in kept], axis=1)
+    data.columns = names
+    return data if all(names) else data.drop(columns="")
 
 
 def _decode(raw: bytes, name: str, encoding: str) -> str:
@@ -84,7 +86,8 @@ def _read_parquet(raw: bytes, name: str) -> pd.DataFrame:
         raise ValueError(f"{name} is not a readable Parquet file: {error}") from error
     stored = [level for level in data.index.names if level and level not in data.columns]
     data = data.reset_index(stored) if stored else data
-    return data.set_axis(pd.RangeIndex(1, len(data) + 1)).rename(columns=str)
+    data.index, data.columns = pd.RangeIndex(1, len(data) + 1), list(map(str, data.columns))
+    return data
 
 
 def _read_workbook(raw: bytes, name: str, wanted: Wanted, sheet: str | None) -> pd.DataFrame:

@@ -90,3 +90,11 @@ def test_standard_input_from_another_folder(pbc, tmp_path):
 def test_help_loads_no_scientific_library():
     program = "import sys, symdiv.cli; print({'numpy', 'sympy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
+
+
+def test_wrong_usage_is_one_line(path, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(["rank", path])
+    assert capsys.readouterr().err == (
+        "symdiv rank: the following arguments are required: FORMULA; see symdiv rank --help\n"
+    )
