@@ -49,10 +49,9 @@ def run_tasks(tasks: Iterable[Callable[[], T]], workers: int | None) -> Iterator
     `workers` counts threads. A Dask cluster uses all of its own, whatever `workers` is.
     """
     workers = check_workers(workers)
-    if run := _ENCLOSING.get():
+    if _ENCLOSING.get():
         for task in tasks:
-            if run.abandoned:
-                raise CancelledError
+            stop_if_abandoned()
             yield task()
         return
     from joblib import Parallel, delayed
@@ -64,6 +63,12 @@ def run_tasks(tasks: Iterable[Callable[[], T]], workers: int | None) -> Iterator
         yield from pool(delayed(partial(_perform, run, task))() for task in tasks)
     finally:
         run.abandoned = True
+
+
+def stop_if_abandoned() -> None:
+    """Raise CancelledError inside a task whose caller has stopped waiting, as after Ctrl-C."""
+    if (run := _ENCLOSING.get()) and run.abandoned:
+        raise CancelledError
 
 
 def _perform(run: _Run, task: Callable[[], T]) -> T:
