@@ -1,5 +1,6 @@
 """Time whole processes: importing symdiv, its help, and a ranking from the command line."""
 
+import os
 import subprocess
 import sys
 from functools import partial
@@ -12,7 +13,9 @@ FORMULA = "Surv(time, status == 2) ~ age + edema + log(albumin) + log(bili) + lo
 
 
 def python(*arguments):
-    return partial(subprocess.run, [sys.executable, *arguments], check=True, capture_output=True)
+    command = [sys.executable, *arguments]
+    installed = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}  # an installed package has bytecode
+    return partial(subprocess.run, command, check=True, capture_output=True, env=installed)
 
 
 def rows():

@@ -27,9 +27,10 @@ def pages_with(language):
 
 @pytest.fixture(autouse=True)
 def scratch_folder(tmp_path, monkeypatch):
-    """Let examples write files, and read the bundled data by its path in a clone."""
-    (tmp_path / "symdiv").mkdir()
-    (tmp_path / "symdiv/datasets").symlink_to(ROOT / "symdiv/datasets")
+    """Let examples write files, and read data by its path in a clone."""
+    for folder in (Path("symdiv/datasets"), Path("tests/data")):
+        (tmp_path / folder.parent).mkdir()
+        (tmp_path / folder).symlink_to(ROOT / folder)
     monkeypatch.chdir(tmp_path)
 
 

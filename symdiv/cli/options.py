@@ -15,9 +15,10 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def add_data_options(parser: argparse.ArgumentParser) -> None:
+def add_data_options(parser: argparse.ArgumentParser, optional: bool = False) -> None:
     """Add the file, and how to read it."""
-    parser.add_argument("file", metavar="FILE", help="CSV, TSV, Excel or Parquet; - for stdin")
+    kinds = "CSV, TSV, Excel or Parquet; - for stdin"
+    parser.add_argument("file", nargs="?" if optional else None, metavar="FILE", help=kinds)
     add = parser.add_argument_group("data").add_argument
     add("--where", metavar="TEST", help="use only the rows that pass, such as 'status != 1'")
     add("--decimal", choices=(".", ","), help="the decimal mark, if the file leaves it unclear")
@@ -31,6 +32,13 @@ def add_survival_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--link", default="po", help="po (default), ph, reversed-ph, probit or laplace")
     add("--method", default="mle", help="mle (default) or partial")
+
+
+def add_random_options(parser: argparse.ArgumentParser) -> None:
+    """Add the seed and the number of threads."""
+    add = parser.add_argument
+    add("--seed", type=int, default=0, metavar="N", help="of the random draws (default: 0)")
+    add("--workers", type=count, metavar="N", help="threads (default: all usable CPUs)")
 
 
 def add_output_options(
@@ -77,7 +85,7 @@ def settle_output(args: argparse.Namespace) -> None:
             raise ValueError(f"cannot write {suffix}; the formats are {', '.join(args.formats)}")
         args.format = suffix if suffix in args.formats else "table"
     written = [path.resolve() for path in options.values() if isinstance(path, Path)]
-    if "file" in options and Path(args.file).resolve() in written:
+    if options.get("file") and Path(args.file).resolve() in written:
         raise ValueError(f"{args.file} is the data; write the result to another file")
 
 
