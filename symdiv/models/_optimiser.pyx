@@ -153,7 +153,7 @@ cdef class Optimiser:
             blocked = False
             for j in range(p):
                 self.direction[j] *= self.scales[j]
-                if is_blocked(x[j], self.direction[j], self.lower[j], self.upper[j]):
+                if self.scales[j] and is_blocked(x[j], self.direction[j], self.lower[j], self.upper[j]):
                     self.scales[j], blocked = 0, True
         for j in range(p):
             decrement += self.gradient[j] * self.direction[j]
