@@ -12,7 +12,7 @@ from symdiv.models.design import ModelFrame
 from symdiv.models.errors import check_choice
 from symdiv.models.parallel import check_workers, progress, run_tasks
 from symdiv.models.survival.estimator import Estimator
-from symdiv.models.survival.outcome import evaluate_outcome
+from symdiv.models.survival.inputs import evaluate_outcome
 from symdiv.selection.result import Ranking
 from symdiv.selection.subsets import Measure, Point, SubsetFitter, all_subsets, batch_size
 

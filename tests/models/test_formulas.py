@@ -81,7 +81,6 @@ def test_arrays_drop_and_count_missing_rows(pbc):
         (DEATH + "log(edema)", r"log\(edema\) is not finite in row 1 "),
         (DEATH + "sqrt(age - 50)", "is not finite in row"),
         (DEATH + "age +", "cannot evaluate"),
-        (DEATH + "strata(sex)", "strata"),
         (DEATH + "age | sex", "one outcome, then ~"),
         (DEATH + "typo", r"holds numbers, but row 6 has '1\.2x'"),
         (DEATH + "cased", r"has both 'f' and, in row 6, 'F'"),
@@ -91,8 +90,8 @@ def test_arrays_drop_and_count_missing_rows(pbc):
         (DEATH + "digits", "holds numbers as text"),
         ("Surv(time, status) ~ age", "as in Surv"),
         ("Surv(time, sex) ~ age", "must be numeric"),
-        ("Surv(age, time, status == 2) ~ age", "only right censoring"),
-        ("time ~ age", "left side must be Surv"),
+        ("Surv(age, time, status == 2) ~ age", "entry time is not before the exit"),
+        ("cbind(time, age) ~ bili", "left side must be Surv"),
         ("age + sex", "one outcome, then ~"),
     ],
 )

@@ -56,16 +56,6 @@ def test_small_samples_converge_unless_separated(link, method):
     assert 3 < sum(verdicts) < 77
 
 
-def test_a_fit_that_stalls_says_so():
-    X, time, event = simulate(200, 1)
-    X[time.argmin()], event[time.argmin()] = 1e5, True  # past the partial likelihood's range
-    with pytest.warns(sd.ConvergenceWarning):
-        fit = sd.fit_survival_arrays(X, time, event, "po", "partial")
-    assert not fit.converged
-    assert fit.se.isna().all()
-    assert "DID NOT CONVERGE" in repr(fit)
-
-
 @pytest.mark.parametrize(
     ("terms", "message"),
     [

@@ -1,1 +1,1 @@
-"""Semiparametric models of right-censored survival times."""
+"""Semiparametric models of survival times and other ordered outcomes."""

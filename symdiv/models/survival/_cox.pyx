@@ -1,121 +1,234 @@
 """Cox's partial likelihood, with Efron's treatment of ties."""
 
+import numpy as np
+
+cimport cython
 from libc.math cimport INFINITY, exp, log
 from libc.string cimport memset
 
-from symdiv.models.survival._likelihood cimport Likelihood
-from symdiv.models.survival._sample cimport BLOCK, Sample
+from symdiv.models.survival._likelihood cimport PartialLikelihood
+from symdiv.models.survival._sample cimport BLOCK, Sample, listen
+
+ctypedef struct Time:
+    double top  # the η that its risks are relative to
+    double hazard  # the exposure that it adds to those who survive it
+    double tied_hazard  # and to those who do not
+    double log_total  # the mean log of its risk sets' totals
+    Py_ssize_t staying  # under truncation, how many are at risk both at it and at the time before
+    Py_ssize_t rebuilt  # whether the sums of the time before started afresh
 
 
-cdef class CoxLikelihood(Likelihood):
+@cython.final
+cdef class CoxLikelihood(PartialLikelihood):
     """Risk-set sums run backwards in time, and each row's exposure forwards: O(n p²) in all.
 
-    The risks at each event time are relative to the largest in its risk set, so none overflows.
+    The risks at each event time are relative to the largest so far, so none overflows. Truncated
+    rows are subtracted from the sums, which start afresh before that can cancel many digits.
     """
 
     cdef double *eta
     cdef double *risks
-    # For each event time:
-    cdef double *shrinks  # its largest risk, over that of the time before
-    cdef double *hazards  # the exposure that it adds to those who survive it
-    cdef double *tied_hazards  # and to those who do not
+    cdef double *expected  # each row's expected number of events
+    cdef Time *times
+    cdef const Py_ssize_t[::1] entries
+    cdef bint truncated
+    cdef double top, total, peak  # `peak` is the largest total since the sums started
     # For each feature:
     cdef double *totals
     cdef double *tied_totals
     cdef double *means  # risk-set means that wait to enter the information, BLOCK to a column
     cdef const double **mean_columns
     cdef Py_ssize_t waiting
-    cdef double[BLOCK] minus_ones
+    cdef double[BLOCK] mean_weights
 
     def __init__(self, Sample sample):
         super().__init__(sample)
-        cdef Py_ssize_t j, p = sample.features
+        cdef Py_ssize_t j, k, p = sample.features
+        self.concave, self.truncated = True, sample.entries is not None
         self.eta, self.risks = self.allocate(sample.rows), self.allocate(sample.rows)
-        self.shrinks = self.allocate(sample.times + 1)
-        self.hazards, self.tied_hazards = self.allocate(sample.times), self.allocate(sample.times)
+        self.expected = self.allocate(sample.rows) if self.truncated else self.risks
+        self.times = <Time *>self.allocate(sample.times * sizeof(Time) // sizeof(double))
         self.totals, self.tied_totals = self.allocate(p), self.allocate(p)
         self.means = self.allocate(p * (BLOCK + 8))
         self.mean_columns = <const double **>self.allocate(p)
         for j in range(p):
             self.mean_columns[j] = self.means + j * (BLOCK + 8)
-        for j in range(BLOCK):
-            self.minus_ones[j] = -1
+        if self.truncated:
+            self.entries = sample.entries
+            for k in range(sample.times):
+                self.times[k].staying = self.arrived[k] - sample._first[k]
 
-    cdef double evaluate(self) noexcept nogil:
+    def weight_slopes(self, coef):
+        cdef Py_ssize_t i, k
+        cdef double[::1] slopes = np.zeros(self.sample.rows)
+        self.place(coef)
+        with nogil:
+            self.predict(0, self.sample.rows, self.eta)
+            self.sum_risk_sets(0)
+            self.sum_exposures()
+            for k in range(self.sample.times):
+                for i in range(self.sample._first[k], self.sample._first[k] + self.sample._deaths[k]):
+                    slopes[i] = self.eta[i] - self.times[k].top - self.times[k].log_total
+            for i in range(self.sample.rows):
+                slopes[i] -= self.expected[i]
+        return slopes.base
+
+    cdef double evaluate(self) except? -1 nogil:
         cdef Py_ssize_t i, k, survivors
-        cdef double exposure = 0
 
-        self.predict(self.eta)
-        cdef double loglik = self.sum_risk_sets()
-        # `risks` becomes each row's expected number of events, and `eta` its residual.
-        self.shrinks[0] = 1
-        for k in range(self.sample.times):
+        self.predict(0, self.sample.rows, self.eta)
+        cdef double loglik = self.sum_risk_sets(self.size)
+        self.sum_exposures()
+        for k in range(self.sample.times):  # `eta` becomes each row's residual
             survivors = self.sample._first[k] + self.sample._deaths[k]
-            exposure *= self.shrinks[k]
-            for i in range(self.sample._first[k], survivors):
-                self.risks[i] *= exposure + self.tied_hazards[k]
-                self.eta[i] = 1 - self.risks[i]
-            exposure += self.hazards[k]
-            for i in range(survivors, self.sample._first[k + 1]):
-                self.risks[i] *= exposure
-                self.eta[i] = -self.risks[i]
-        self.add_rows(self.eta, self.risks)
+            for i in range(self.sample._first[k], self.sample._first[k + 1]):
+                self.eta[i] = (i < survivors) - self.expected[i]
+        self.add_rows(self.eta, self.expected)
         return loglik
 
-    cdef double sum_risk_sets(self) noexcept nogil:
-        """Return the log-likelihood, and subtract the risk-set means' outer products."""
-        cdef Py_ssize_t i, j, k, tie, first, deaths, p = self.size
-        cdef double loglik = 0, top = -INFINITY, total = 0, previous, tied, kept, inverse
+    cdef void finish(self) noexcept nogil:
+        cdef double hazard = 0, top = 0  # the cumulative hazard is hazard / exp(top)
+        cdef Time time
+        for k in range(self.sample.times):
+            time = self.times[k]
+            if self.sample._opens[k]:
+                hazard, top = 0, time.top
+            elif time.top < top:
+                hazard, top = hazard * exp(time.top - top), time.top
+            hazard += time.hazard if time.top == top else time.hazard * exp(top - time.top)
+            self.levels[k + 1] = log(hazard) - top
 
-        memset(self.totals, 0, p * sizeof(double))
+    cdef double sum_risk_sets(self, Py_ssize_t p) except? -1 nogil:
+        """Return the log-likelihood, and subtract the outer products of `p` risk-set means."""
+        cdef Py_ssize_t i, j, k, tie, first, deaths
+        cdef double loglik = 0, tied, kept, inverse, weight, hazard, tied_hazard, logs
+
         for k in range(self.sample.times - 1, -1, -1):
-            first, deaths, previous = self.sample._first[k], self.sample._deaths[k], top
-            for i in range(first, self.sample._first[k + 1]):
-                top = max(top, self.eta[i])
-            self.shrinks[k + 1] = 1
-            if top > previous:
-                self.shrinks[k + 1] = exp(previous - top)
-                total *= self.shrinks[k + 1]
-                for j in range(p):
-                    self.totals[j] *= self.shrinks[k + 1]
-
-            total += self.add_risks(first + deaths, self.sample._first[k + 1], top, self.totals)
+            first, deaths = self.sample._first[k], self.sample._deaths[k]
+            if self.sample._opens[k + 1]:
+                self.clear(p)
+            elif self.truncated:
+                self.depart(k + 1, p)
+            self.make_room(first, self.sample._first[k + 1], p)
+            self.total += self.add_risks(first + deaths, self.sample._first[k + 1], self.totals, p)
             memset(self.tied_totals, 0, p * sizeof(double))
-            tied = self.add_risks(first, first + deaths, top, self.tied_totals)
-            self.hazards[k] = self.tied_hazards[k] = 0
+            tied = self.add_risks(first, first + deaths, self.tied_totals, p)
+
+            weight, hazard, tied_hazard, logs = self.event_weights[k], 0, 0, 0
             for tie in range(deaths):
-                kept = 1 - <double>tie / deaths
-                inverse = 1 / (total + kept * tied)
-                loglik += self.eta[first + tie] - top + log(inverse)
-                self.hazards[k] += inverse
-                self.tied_hazards[k] += kept * inverse
+                kept = 1 - <double>tie / deaths if tie else 1
+                inverse = 1 / (self.total + kept * tied)
+                logs -= log(inverse)
+                i = first + tie
+                loglik += (self.eta[i] - self.top) * (self.weights[i] if self.weights else 1)
+                hazard += inverse
+                tied_hazard += kept * inverse
                 for j in range(p):
                     self.means[j * (BLOCK + 8) + self.waiting] = inverse * (
                         self.totals[j] + kept * self.tied_totals[j]
                     )
+                self.mean_weights[self.waiting] = -weight
                 self.waiting += 1
                 if self.waiting == BLOCK:
-                    self.flush_means()
-            total += tied
+                    self.flush_means(p)
+            loglik -= weight * logs
+            self.times[k].top, self.times[k].log_total = self.top, logs / deaths
+            self.times[k].hazard, self.times[k].tied_hazard = weight * hazard, weight * tied_hazard
+            self.total += tied
             for j in range(p):
                 self.totals[j] += self.tied_totals[j]
-        self.flush_means()
+        self.flush_means(p)
         return loglik
 
-    cdef double add_risks(
-        self, Py_ssize_t start, Py_ssize_t stop, double top, double *totals
+    cdef void sum_exposures(self) noexcept nogil:
+        """Find each row's `expected` number of events."""
+        cdef Py_ssize_t i, k, survivors
+        cdef double exposure = 0, top = 0, own
+        cdef Time *time
+
+        for k in range(self.sample.times):
+            time = &self.times[k]
+            if self.sample._opens[k]:
+                exposure = 0
+            elif self.truncated and time.rebuilt:
+                i = self.sample._first[k] - 1
+                for _ in range(time.staying):
+                    i = self.next_staying(i, k)
+                    self.expected[i] += exp(self.eta[i] - top) * exposure
+                exposure = 0
+            elif time.top != top:
+                exposure *= exp(time.top - top)
+            top = time.top
+            if self.truncated:
+                for m in range(self.arrived[k], self.arrived[k + 1]):
+                    i = self.arrivals[m]
+                    self.expected[i] = -exp(self.eta[i] - top) * exposure
+            survivors = self.sample._first[k] + self.sample._deaths[k]
+            for i in range(self.sample._first[k], self.sample._first[k + 1]):
+                own = self.risks[i] * (exposure + (time.tied_hazard if i < survivors else time.hazard))
+                self.expected[i] = self.expected[i] + own if self.truncated else own
+            exposure += time.hazard
+
+    cdef inline void clear(self, Py_ssize_t p) noexcept nogil:
+        self.top, self.total, self.peak = -INFINITY, 0, 0
+        memset(self.totals, 0, p * sizeof(double))
+
+    cdef inline void make_room(self, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t p) noexcept nogil:
+        """Raise `top` to the largest η of some rows."""
+        cdef double top = self.top, shrink
+        for i in range(start, stop):
+            top = max(top, self.eta[i])
+        if top > self.top:
+            shrink, self.top = exp(self.top - top), top
+            self.total *= shrink
+            self.peak *= shrink
+            for j in range(p):
+                self.totals[j] *= shrink
+
+    cdef inline double add_risks(
+        self, Py_ssize_t start, Py_ssize_t stop, double *totals, Py_ssize_t p
     ) noexcept nogil:
         """Add some rows' risk-weighted features to `totals`, and return the sum of their risks."""
-        cdef double total = 0, risk
+        cdef double total = 0
         for i in range(start, stop):
-            self.risks[i] = risk = exp(self.eta[i] - top)
-            total += risk
-            for j in range(self.size):
-                totals[j] += risk * self.columns[j][i]
+            self.risks[i] = exp(self.eta[i] - self.top)
+            total += self.add_row(i, self.risks[i], totals, p)
         return total
 
-    cdef void flush_means(self) noexcept nogil:
-        self.kernels.gram(
-            self.mean_columns, self.minus_ones, self.size, self.waiting, self.information
-        )
-        self.waiting = 0
+    cdef inline double add_row(
+        self, Py_ssize_t row, double risk, double *totals, Py_ssize_t p
+    ) noexcept nogil:
+        risk *= self.weights[row] if self.weights else 1
+        for j in range(p):
+            totals[j] += risk * self.columns[j][row]
+        return risk
+
+    cdef int depart(self, Py_ssize_t k, Py_ssize_t p) except -1 nogil:
+        """Take out of the sums the rows that are first at risk at event time `k`."""
+        cdef Py_ssize_t i
+        self.peak = max(self.peak, self.total)
+        for m in range(self.arrived[k], self.arrived[k + 1]):
+            i = self.arrivals[m]
+            self.total += self.add_row(i, -exp(self.eta[i] - self.top), self.totals, p)
+        self.times[k].rebuilt = not self.total > 1e-4 * self.peak
+        if self.times[k].rebuilt:
+            self.clear(p)
+            i = self.sample._first[k] - 1
+            for _ in range(self.times[k].staying):
+                i = self.next_staying(i, k)
+                self.make_room(i, i + 1, p)
+                self.total += self.add_row(i, exp(self.eta[i] - self.top), self.totals, p)
+            listen(&self.work, (i - self.sample._first[k]) * (p + 10))
+        return 0
+
+    cdef inline Py_ssize_t next_staying(self, Py_ssize_t row, Py_ssize_t k) noexcept nogil:
+        """Return the next row that was at risk before event time `k`."""
+        row += 1
+        while self.entries[row] >= k:
+            row += 1
+        return row
+
+    cdef int flush_means(self, Py_ssize_t p) except -1 nogil:
+        count, self.waiting = self.waiting, 0
+        self.kernels.gram(self.mean_columns, self.mean_weights, p, count, self.information)
+        return listen(&self.work, count * (p * p + 50))

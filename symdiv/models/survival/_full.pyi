@@ -1,6 +1,7 @@
 from symdiv.kernels import LinkKernels
-from symdiv.models.survival._likelihood import Likelihood
+from symdiv.models.survival._linked import LinkedLikelihood
 from symdiv.models.survival._sample import Sample
+from symdiv.models.survival.shape import Shape
 
-class FullLikelihood(Likelihood):
-    def __init__(self, sample: Sample, link: LinkKernels) -> None: ...
+class FullLikelihood(LinkedLikelihood):
+    def __init__(self, sample: Sample, link: LinkKernels, shape: Shape) -> None: ...

@@ -1,4 +1,6 @@
+from collections.abc import Callable
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,9 +15,17 @@ class Status(IntEnum):
     STALLED = 2
     COLLINEAR = 3
 
+_Array = NDArray[np.float64]
+
 class Newton:
-    def __init__(self, model: Likelihood) -> None: ...
-    def fit(self) -> tuple[Status, NDArray[np.float64], NDArray[np.float64], float, int]: ...
+    def __init__(self, model: Likelihood, separates: Callable[[list[int]], bool]) -> None: ...
+    def fit(
+        self, features: NDArray[np.intp] | None = None
+    ) -> tuple[Status, _Array, _Array, float, int]: ...
+    def baseline(self) -> _Array: ...
     def fit_subsets(
-        self, included: NDArray[np.bool_]
-    ) -> tuple[NDArray[np.int8], NDArray[np.float64], NDArray[np.float64]]: ...
+        self, included: NDArray[np.bool_], baselines: bool = False
+    ) -> tuple[NDArray[Any], ...]: ...
+    def fit_additions(
+        self, fixed: int
+    ) -> tuple[NDArray[np.int8], _Array, _Array, _Array, float]: ...

@@ -2,13 +2,15 @@
 
 import numpy as np
 
+cimport cython
 cimport numpy as cnp
-from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport NAN, fabs
-from libc.string cimport memcpy, memset
+from libc.string cimport memcpy
+from scipy.linalg.cython_blas cimport dsyrk, dtrsm
 from scipy.linalg.cython_lapack cimport dpotrf, dpotrs
 
 from symdiv.models.survival._likelihood cimport Likelihood
+from symdiv.models.survival._sample cimport BLOCK, listen
 
 cnp.import_array()
 
@@ -25,60 +27,79 @@ cpdef enum Status:
 
 
 cdef enum:
-    ITERATIONS = 200
+    ITERATIONS = 300
     HALVINGS = 40
-    LONG_FIT = 100_000  # the entries of a design past which a fit listens for Ctrl-C
+    PANEL = 128
 
 # The share of a feature's variance that the features before it must leave unexplained.
 cdef double collinear = 1e-12
 COLLINEARITY_TOLERANCE = collinear
 # The squared length, in standard errors, of a step that is the last.
 cdef double negligible = 1e-12
+# The damping that makes a semidefinite information definite, but not an indefinite one.
+cdef double least_damping = 1e-6
 
 
+@cython.final
 cdef class Newton:
-    """Fits on one likelihood's workspace. Coefficients are in the sample's standardised units."""
+    """Fits on one likelihood's workspace. Coefficients are in the sample's standardised units.
+
+    If a fit seems to be running off to infinity, `separates` is asked about its features, once.
+    """
 
     cdef Likelihood model
+    cdef object separates
     cdef double *factor  # the Cholesky factor of the information
     cdef double *spreads  # the diagonal of that of the Gram matrix
     cdef Py_ssize_t *chosen
-    cdef double loglik
+    cdef double objective, loglik, damping
     cdef int iterations
 
-    def __init__(self, Likelihood model):
+    def __init__(self, Likelihood model, separates):
         cdef Py_ssize_t p = model.sample.features
+        self.separates = separates
         self.model, self.factor = model, model.allocate(p * p + 2 * p)
         self.spreads, self.chosen = self.factor + p * p, <Py_ssize_t *>(self.factor + p * p + p)
 
-    def fit(self):
-        """Fit all features. Return the status, coefficients, covariance, likelihood and steps."""
+    def fit(self, features=None):
+        """Fit the features at some places, in increasing order, or else all of them.
+
+        Return the status, coefficients, covariance, log-likelihood and number of steps.
+        """
         cdef Py_ssize_t j, p = self.model.sample.features
         cdef int status
-        coef, covariance = np.empty(p), np.zeros((p, p))
-        cdef double *inverse = <double *>cnp.PyArray_DATA(covariance)
-
+        if features is not None:
+            features = np.arange(p)[features]
+            p = len(features)
         for j in range(p):
-            self.chosen[j], inverse[j * p + j] = j, 1
+            self.chosen[j] = j if features is None else features[j]
         with nogil:
-            status = self.run(p)
+            status = self.run(p, NULL)
+            if status <= Status.FLAT:
+                self.model.finish()
+        coef = np.empty(p)
         memcpy(cnp.PyArray_DATA(coef), self.model.coef, p * sizeof(double))
-        if status == Status.CONVERGED or status == Status.FLAT:
-            self.solve(inverse, p)
-            covariance = self.model.covariance(covariance)
-        else:
-            covariance.fill(NAN)
+        covariance = self.covariance() if status <= Status.FLAT else np.full((p, p), NAN)
         return Status(status), coef, covariance, self.loglik, self.iterations
 
-    def fit_subsets(self, const cnp.npy_bool[:, ::1] included):
+    def baseline(self):
+        """Return h at each of the sample's knots, for the last `fit` if that converged."""
+        levels = np.empty(self.model.knots)
+        self.copy_levels(<double *>cnp.PyArray_DATA(levels))
+        return levels
+
+    def fit_subsets(self, const cnp.npy_bool[:, ::1] included, bint baselines=False):
         """Fit the features that each row of `included` marks, without the GIL.
 
-        Return each fit's status, coefficients (zero for features left out) and log-likelihood.
+        Return each fit's status, coefficients (zero for features left out) and log-likelihood, and
+        if asked its baseline. Where there is only one optimum, a fit starts from the one before.
         """
         cdef Py_ssize_t i, j, size, count = included.shape[0], p = self.model.sample.features
         cdef cnp.int8_t[::1] statuses = np.empty(count, np.int8)
         cdef double[:, ::1] coefs = np.zeros((count, p))
+        cdef double[:, ::1] levels = np.full((count * baselines, self.model.knots), NAN)
         cdef double[::1] logliks = np.empty(count)
+        cdef bint warm
 
         if included.shape[1] != p:
             raise ValueError(f"included must have a column for each of the {p} features")
@@ -89,59 +110,137 @@ cdef class Newton:
                     if included[i, j]:
                         self.chosen[size] = j
                         size += 1
-                statuses[i] = <cnp.int8_t>self.run(size)
+                warm = i and statuses[i - 1] == Status.CONVERGED
+                statuses[i] = <cnp.int8_t>self.run(size, &coefs[i - 1, 0] if warm else NULL)
                 logliks[i] = self.loglik
                 for j in range(size):
                     coefs[i, self.chosen[j]] = self.model.coef[j]
-        return statuses.base, coefs.base, logliks.base
+                if baselines and statuses[i] <= Status.FLAT:
+                    self.model.finish()
+                    self.copy_levels(&levels[i, 0])
+        return (statuses.base, coefs.base, logliks.base, levels.base)[:3 + baselines]
 
-    cdef int run(self, Py_ssize_t p) except -1 nogil:
-        """Fit the first `p` of the chosen features, and return a Status."""
-        cdef int small_steps = 0
-        cdef bint definite, settled
-        cdef double decrement, step, size
+    def fit_additions(self, Py_ssize_t fixed):
+        """Fit the first `fixed` features, and then those with each later feature in turn.
 
+        Return each addition's status, coefficient, variance and log-likelihood, and then the
+        log-likelihood without any.
+        """
+        cdef Py_ssize_t i, p = self.model.sample.features, count = p - fixed
+        cdef cnp.int8_t[::1] statuses = np.empty(count, np.int8)
+        cdef double[:, ::1] found = np.full((3, count), NAN)
+        cdef double[::1] start = np.zeros(p + 1), levels = np.empty(self.model.knots)
+        cdef size_t width = self.model.knots * sizeof(double)
+        cdef double base, pivot
+        cdef bint warm, plain = type(self.model).covariance is Likelihood.covariance
+
+        with nogil:
+            for i in range(fixed):
+                self.chosen[i] = i
+            warm, base = self.run(fixed, NULL) == Status.CONVERGED, self.loglik
+            memcpy(&start[0], self.model.coef, fixed * sizeof(double))
+            memcpy(&levels[0], self.model.levels, width)
+            for i in range(count):
+                self.chosen[fixed] = fixed + i
+                memcpy(self.model.levels, &levels[0], width)
+                statuses[i] = <cnp.int8_t>self.run(fixed + 1, &start[0] if warm else NULL)
+                if statuses[i] <= Status.FLAT:
+                    pivot = self.factor[fixed * (fixed + 2)]
+                    found[0, i], found[2, i] = self.model.coef[fixed], self.loglik
+                    found[1, i] = 1 / (pivot * pivot * self.model.sample.weight_scale)
+                    if not plain:
+                        with gil:
+                            found[1, i] = self.covariance()[fixed, fixed]
+        return statuses.base, *found.base, base
+
+    cdef covariance(self):
+        cdef Py_ssize_t j, p = self.model.size, some = PANEL
+        covariance = np.zeros((p, p))
+        cdef double *inverse = <double *>cnp.PyArray_DATA(covariance)
+        for j in range(p):
+            inverse[j * p + j] = 1
+        for j in range(0, p, some):
+            self.solve(inverse + j * p, min(some, p - j))
+            listen(&self.model.work, some * p * p)
+        covariance = self.model.covariance(covariance)
+        return covariance / self.model.sample.weight_scale if self.model.weights else covariance
+
+    cdef void copy_levels(self, double *levels) noexcept nogil:
+        for k in range(self.model.knots):
+            levels[k] = self.model.levels[k] - self.model.sample.offset_centre
+
+    cdef int run(self, Py_ssize_t p, const double *start) except -1 nogil:
+        """Fit the first `p` of the chosen features, and return a Status.
+
+        `start` may hold a coefficient for every feature, to go with the model's present levels.
+        """
+        cdef int status = Status.STALLED
         if not self.choose(p):
+            self.model.restart()
+            self.loglik, self.iterations = NAN, 0
             return Status.COLLINEAR
-        self.loglik = self.evaluate()
+        if start != NULL and self.model.concave:
+            for j in range(p):
+                self.model.coef[j] = start[self.chosen[j]]
+            status = self.maximise()
+        if status != Status.CONVERGED:
+            self.model.restart()
+            status = self.maximise()
+        self.loglik = self.model.report(self.objective)
+        return status
+
+    cdef int maximise(self) except -1 nogil:
+        cdef int small_steps = 0
+        cdef bint settled, asked = False
+        cdef double decrement, step, size, least = 0
+
+        self.damping = self.model.damping = 0
+        self.objective = self.model.measure()
         for self.iterations in range(1, ITERATIONS):
-            definite = self.factor_information()
-            memcpy(self.model.direction, self.model.gradient, p * sizeof(double))
+            if self.iterations > 8 and not asked and self.is_extreme():
+                with gil:
+                    asked = True
+                    if self.separates(self.features()):
+                        return Status.STALLED
+            self.objective += self.model.adapt()
+            if not self.factor_information(least):
+                break
+            memcpy(self.model.direction, self.model.gradient, self.model.size * sizeof(double))
             self.solve(self.model.direction, 1)
             decrement, step, settled = self.model.baseline_decrement, 1, True
-            for j in range(p):
+            for j in range(self.model.size):
                 decrement += self.model.gradient[j] * self.model.direction[j]
                 size = fabs(self.model.direction[j])
                 settled &= size <= 1e-5 * (1 + fabs(self.model.coef[j]))
                 step = min(step, (10 + fabs(self.model.coef[j])) / size)
 
-            if fabs(decrement) < negligible:
-                if settled and definite:
-                    Likelihood.move(self.model, 1)  # the baseline is not reported
-                    return Status.FLAT if self.is_flat() else Status.CONVERGED
+            if fabs(decrement) < negligible and self.model.baseline_settled:
+                if settled and self.damping <= least_damping * self.model.kinked:
+                    Likelihood.move(self.model, 1)  # `finish` moves the baseline, if it is wanted
+                    return Status.FLAT if self.damping or self.is_flat() else Status.CONVERGED
                 # On the way to infinity the gain vanishes but the steps do not.
                 small_steps += 1
-                if small_steps > 2:
+                if small_steps > 2 + 10 * (self.damping > 0):
                     break
-            self.model.complete_direction()
-            if not self.search(step, decrement):
+            if self.search(min(step, self.model.complete_direction()), decrement):
+                least = 0
+            elif self.damping < 1:
+                least = max(100 * self.damping, least_damping)
+                self.objective = self.model.measure()
+            else:
                 break
-            if self.model.sample.rows * p > LONG_FIT:
-                with gil:
-                    PyErr_CheckSignals()
         return Status.STALLED
 
-    cdef bint choose(self, Py_ssize_t p) noexcept nogil:
-        """Start on the first `p` chosen features, and return whether they are independent."""
+    cdef int choose(self, Py_ssize_t p) except -1 nogil:
+        """Take the first `p` chosen features, and return whether they are independent."""
         cdef Py_ssize_t j, k, n = self.model.sample.rows, width = self.model.sample.features
         cdef const double *gram = self.model.sample.gram_data
 
-        self.model.size, self.loglik, self.iterations = p, NAN, 0
+        self.model.size = p
         for j in range(p):
             self.model.columns[j] = self.model.sample.z + self.chosen[j] * n
             for k in range(j + 1):
                 self.factor[j * p + k] = gram[self.chosen[j] * width + self.chosen[k]]
-        self.model.restart()
         if not self.cholesky():
             return False
         for j in range(p):
@@ -151,45 +250,57 @@ cdef class Newton:
                 return False
         return True
 
-    cdef double evaluate(self) noexcept nogil:
-        cdef Py_ssize_t p = self.model.size
-        memset(self.model.gradient, 0, p * sizeof(double))
-        memset(self.model.information, 0, p * p * sizeof(double))
-        return self.model.evaluate()
-
-    cdef bint search(self, double step, double decrement) noexcept nogil:
-        """Halve the step until the likelihood gains, up to its rounding error."""
-        cdef double trial, noise = 1e-11 * (1 + fabs(self.loglik))
+    cdef int search(self, double step, double decrement) except -1 nogil:
+        """Halve the step until the objective gains, up to its rounding error, or else stay."""
+        cdef double trial, noise = 1e-11 * (1 + fabs(self.objective))
         if not decrement > -negligible:
             return False
         self.model.move(step)
         for _ in range(HALVINGS):
-            trial = self.evaluate()
-            if trial >= self.loglik + 1e-4 * step * decrement - noise:
-                self.loglik = trial
+            trial = self.model.measure()
+            if trial >= self.objective + 1e-4 * step * decrement - noise:
+                self.objective = trial
                 return True
             step /= 2
             self.model.move(-step)
+        self.model.move(-step)
         return False
 
-    cdef bint factor_information(self) noexcept nogil:
-        """Factor the information and return True, or else factor a positive definite stand-in."""
-        cdef double ridge = 1e-6
-        if self.model.baseline_definite and self.factor_with(0):
-            return True
-        self.model.use_outer_products = True
-        self.evaluate()
-        self.model.use_outer_products = False
-        while not self.factor_with(ridge) and ridge < 1e10:
-            ridge *= 10
-        return False
-
-    cdef bint factor_with(self, double ridge) noexcept nogil:
+    cdef int factor_information(self, double least) except -1 nogil:
+        """Factor the information, with the `least` damping that makes it definite, if any does."""
+        cdef double last = self.damping
         cdef Py_ssize_t p = self.model.size
-        memcpy(self.factor, self.model.information, p * p * sizeof(double))
-        for j in range(p):
-            self.factor[j * p + j] += ridge * self.spreads[j] * self.spreads[j]
-        return self.cholesky()
+
+        self.damping = least
+        while self.damping < 1e10:
+            if self.damping:
+                self.model.damping = self.damping
+                self.model.measure()
+                self.model.damping = 0
+            self.model.reduce()
+            memcpy(self.factor, self.model.information, p * p * sizeof(double))
+            if self.damping and not self.model.damps_rows:
+                for j in range(p):
+                    self.factor[j * p + j] += self.damping * self.spreads[j] * self.spreads[j]
+            if self.model.baseline_definite and self.cholesky():
+                return True
+            self.damping = max(4 * self.damping, last / 16 if last else 1e-3, least_damping)
+        return False
+
+    cdef list features(self):
+        return [self.chosen[j] for j in range(self.model.size)]
+
+    cdef bint is_extreme(self) noexcept nogil:
+        """Return whether more than a few outliers have enormous linear predictors."""
+        cdef double[BLOCK] eta
+        cdef Py_ssize_t i, count, start = 0, extreme = 0, n = self.model.sample.rows
+        while start < n:
+            count = min(n - start, <Py_ssize_t>BLOCK)
+            self.model.predict(start, count, eta)
+            for i in range(count):
+                extreme += fabs(eta[i]) > 50
+            start += count
+        return extreme > 10 + n // 10
 
     cdef bint is_flat(self) noexcept nogil:
         for j in range(self.model.size):
@@ -197,10 +308,23 @@ cdef class Newton:
                 return True
         return False
 
-    cdef bint cholesky(self) noexcept nogil:
-        cdef int p = self.model.size, failed = 0
-        if p:
-            dpotrf("U", &p, self.factor, &p, &failed)  # our lower triangle is LAPACK's upper
+    cdef int cholesky(self) except -1 nogil:
+        """Factor in place, a panel at a time so as to hear Ctrl-C, and return if that succeeded."""
+        cdef int p = self.model.size, failed = 0, start = 0, size, rest
+        cdef double one = 1, minus_one = -1
+        cdef double *corner
+        cdef double *panel
+
+        while start < p:
+            size, corner = min(p - start, <int>PANEL), self.factor + start * (p + 1)
+            dpotrf("U", &size, corner, &p, &failed)  # our lower triangle is LAPACK's upper
+            start += size
+            if failed or start == p:
+                break
+            rest, panel = p - start, corner + size * p
+            dtrsm("L", "U", "T", "N", &size, &rest, &one, corner, &p, panel, &p)
+            dsyrk("U", "T", &rest, &size, &minus_one, panel, &p, &one, panel + size, &p)
+            listen(&self.model.work, <double>size * rest * rest)
         return not failed
 
     cdef void solve(self, double *vectors, int count) noexcept nogil:

@@ -5,263 +5,307 @@ w(η_i, A) = 1 / (exp(-η_i) + A). The event adds log w - log S to the likelihoo
 weights of the risk set, and then A grows by 1 / S. For d tied events there are d such steps: each
 uses their mean log w, and takes a further 1/d of them out of the risk set.
 
-Every weight changes at every step, but w is analytic in η within a distance π of the real line.
-So each subject is spread over the Chebyshev nodes of its panel of η, and sums run over nodes.
+Every weight changes at every step, but w is analytic in η within a distance π of the real line, so
+the sums can run over the nodes of a few `Panels`.
 """
 
 import numpy as np
 
-from libc.math cimport INFINITY, M_PI, cos, exp, log, sin
+cimport cython
+from libc.math cimport INFINITY, NAN, log
 from libc.string cimport memset
 
-from symdiv.models.survival._likelihood cimport Likelihood
-from symdiv.models.survival._sample cimport Sample
+from symdiv.models.survival._likelihood cimport PartialLikelihood
+from symdiv.models.survival._panels cimport NODES, Panels
+from symdiv.models.survival._sample cimport Sample, listen
 
 include "generated/odds_weight.pxi"
 
-cdef enum:
-    # 20 nodes on a panel 3 wide interpolate a weight to about 1e-13.
-    NODES = 20
-    WIDTH = 3
-    # η runs down from TOP, which keeps the cube of every weight a finite double.
-    TOP = 200
-    PANELS = 2 * TOP // WIDTH + 1
-
-cdef double[NODES] POSITIONS, BARYCENTRIC
-for _k in range(NODES):
-    POSITIONS[_k] = (1 - cos(M_PI * (_k + 0.5) / NODES)) / 2
-    BARYCENTRIC[_k] = (-1.0 if _k % 2 else 1.0) * sin(M_PI * (_k + 0.5) / NODES)
+cdef enum Sweep:
+    VALUE
+    DERIVATIVES  # in the coefficients
+    SENSITIVITIES  # to each row's case weight
 
 ctypedef struct Step:
-    double odds  # A
+    double odds  # A, in the panels' scale
+    double rescaling  # the factor that A took just before, as that scale changed
     double total  # S
     double total_slope  # dS/dA
     double event_slope  # d(mean log w)/dA
     double adjoint  # the derivative of all later terms in the next A
 
 
-cdef class OddsLikelihood(Likelihood):
-    """One sweep finds the likelihood, a backward pass its adjoint in A, a second sweep the rest."""
+@cython.final
+cdef class OddsLikelihood(PartialLikelihood):
+    """One sweep finds the likelihood, a backward pass its adjoint in A, a second sweep the rest.
 
-    cdef double *depths  # for each row, how many panels it lies below the largest η
-    cdef double *curvatures
+    The weights take A times `growth`. At 0 this is Cox's likelihood, and A the cumulative hazard.
+    """
+
+    cdef Panels panels
+    cdef double growth
+    cdef double own_share  # 1 if the likelihood is differentiated, 0 if a level is
+    cdef double *readings  # for each row, its curvature or its sensitivity
     cdef Step *steps
-    cdef int[PANELS] slots, counts  # for each panel, its first node and its subjects at risk
-    cdef Py_ssize_t nodes
     cdef Py_ssize_t tied_start, tied_stop  # the nodes that the tied events touch
-    # For each node:
-    cdef double[PANELS * NODES] decays  # exp(-η)
-    cdef double[PANELS * NODES] exposures, tied_exposures
-    cdef double[4][PANELS * NODES] scratch
-    # The share of the subjects at each node, and in further rows that of each of their features.
-    cdef double *at_risk
-    cdef double *tied
     # For each feature:
     cdef double *odds_slopes  # dA/dβ
     cdef double *sums
-    # While the covariance is worked out: the variance of the error in A, its covariance with the
-    # score, and the score's variance that is due to it.
-    cdef double odds_variance
+    # While errors are worked out: the variance of that in A, its covariance with the score, the
+    # log of the factor by which it has grown, the score's variance that is due to it, and the
+    # table of `level_errors`.
+    cdef double odds_variance, log_growth
     cdef double *odds_covariances
     cdef double *score_variance
+    cdef double *errors
 
-    def __init__(self, Sample sample):
+    def __init__(self, Sample sample, double growth=1):
         super().__init__(sample)
         cdef Py_ssize_t p = sample.features
-        self.depths, self.curvatures = self.allocate(sample.rows), self.allocate(sample.rows)
+        self.panels, self.growth = Panels(sample.rows, p), growth
+        self.readings = self.allocate(sample.rows)
         self.steps = <Step *>self.allocate(sample.events * sizeof(Step) // sizeof(double))
-        self.at_risk = self.allocate((p + 1) * PANELS * NODES)
-        self.tied = self.allocate((p + 1) * PANELS * NODES)
-        self.odds_slopes, self.sums = self.allocate(p), self.allocate(3 * p)
+        self.odds_slopes, self.sums = self.allocate(2 * p), self.allocate(3 * p)
+        self.odds_covariances = self.odds_slopes + p
 
     def covariance(self, inverse_information):
         """Add what the estimated baseline odds contribute, which the information leaves out."""
-        cdef double[:, ::1] variance = np.zeros((self.size + 1, self.size))
-        self.score_variance, self.odds_covariances = &variance[0, 0], &variance[self.size, 0]
-        self.odds_variance = 0
-        with nogil:
-            self.evaluate()
-        self.score_variance = NULL
-        excess = inverse_information @ variance.base[:self.size] @ inverse_information
+        excess = inverse_information @ self.propagate(NULL) @ inverse_information
         return inverse_information + excess
 
-    cdef double evaluate(self) noexcept nogil:
-        cdef double adjoint = 0, loglik = self.place_subjects()
-        cdef Step *step
+    def level_errors(self, coef):
+        """Return a row for each knot that describes the error of its level h = log A.
 
-        loglik += self.sweep(False)
-        if not self.steps[self.sample.events - 1].total > exp(50.0 - TOP):
-            return -INFINITY  # the subjects held at the lowest η are no longer negligible
-        for s in range(self.sample.events - 1, -1, -1):
-            step = &self.steps[s]
-            step.adjoint = adjoint
-            adjoint += step.event_slope - (1 + adjoint / step.total) / step.total * step.total_slope
-        memset(self.odds_slopes, 0, self.size * sizeof(double))
-        memset(self.exposures, 0, self.nodes * sizeof(double))
-        self.sweep(True)
-        self.add_rows(NULL, self.curvatures)
+        It holds the variance at fixed β, the log of the factor by which an early error has grown,
+        the slopes in β, and the covariances with the score.
+        """
+        cdef double[:, ::1] errors = np.zeros((self.knots, 2 + 2 * self.size))
+        self.place(coef)
+        self.propagate(&errors[0, 0])
+        return errors.base
+
+    def weight_slopes(self, coef):
+        return self.level_slopes(coef, 0)
+
+    def level_slopes(self, coef, Py_ssize_t knot):
+        """Return the derivative in each row's weight of a knot's level, or at 0 the likelihood."""
+        self.place(coef)
+        with nogil:
+            self.find_adjoints(knot)
+            self.sweep(SENSITIVITIES)
+        return np.array(<double[:self.sample.rows]>self.readings)
+
+    cdef propagate(self, double *errors):
+        cdef double[:, ::1] variance = np.zeros((self.size + 1, self.size + 1))
+        self.score_variance, self.errors = &variance[0, 0], errors
+        try:
+            with nogil:
+                self.measure()
+        finally:
+            self.score_variance = self.errors = NULL
+        return variance.base[:self.size, :self.size]
+
+    cdef double evaluate(self) except? -1 nogil:
+        cdef double loglik = self.find_adjoints(0)
+        if loglik > -INFINITY:
+            self.sweep(DERIVATIVES)
+            self.add_rows(NULL, self.readings)
         return loglik
 
-    cdef double place_subjects(self) noexcept nogil:
-        """Give nodes to the panels that hold subjects, and return the log w lost below the last."""
-        cdef Py_ssize_t i, k, panel
-        cdef double top = -INFINITY, lost = 0, lowest = PANELS - 1
+    cdef double find_adjoints(self, Py_ssize_t knot) except? -1 nogil:
+        """Return the likelihood, and find the adjoints of a knot's level, or at 0 its own."""
+        cdef double adjoint = 0, loglik, weight
+        cdef Step *step = self.steps + self.sample.events
 
-        self.predict(self.depths)
-        for i in range(self.sample.rows):
-            top = max(top, self.depths[i])
-        memset(self.counts, 0, sizeof(self.counts))
-        for k in range(self.sample.times):
-            for i in range(self.sample._first[k], self.sample._first[k + 1]):
-                self.depths[i] = (top - self.depths[i]) / WIDTH
-                if not self.depths[i] <= lowest:
-                    if i < self.sample._first[k] + self.sample._deaths[k]:
-                        lost -= WIDTH * (self.depths[i] - lowest)  # log w is linear down there
-                    self.depths[i] = lowest
-                self.counts[<int>self.depths[i]] = 1
-        self.nodes = 0
-        for panel in range(PANELS):
-            if self.counts[panel]:
-                self.slots[panel], self.counts[panel] = self.nodes, 0
-                for k in range(NODES):
-                    self.decays[self.nodes + k] = exp(WIDTH * (panel + POSITIONS[k]) - TOP)
-                self.nodes += NODES
-        return lost
+        self.predict(0, self.sample.rows, &self.panels.positions[0])
+        if not self.panels.place():
+            return -INFINITY
+        loglik, self.own_share = self.sweep(VALUE), not knot
+        for k in range(self.sample.times - 1, -1, -1):
+            weight, adjoint = self.event_weights[k], 0 if self.sample._opens[k + 1] else adjoint
+            if k + 1 == knot:
+                adjoint = 1 / ((step - 1).odds + weight / (step - 1).total)
+            for _ in range(self.sample._deaths[k]):
+                step -= 1
+                step.adjoint = adjoint
+                adjoint += self.own_share * step.event_slope
+                adjoint -= self.pull(step, weight) * step.total_slope
+                adjoint *= step.rescaling
+        return loglik
 
-    cdef Py_ssize_t interpolate(self, Py_ssize_t row, double *shares) noexcept nogil:
-        """Store a subject's share of each node of its panel, and return the panel's first node."""
-        cdef int k, panel = <int>self.depths[row]
-        cdef double total = 0, position = self.depths[row] - panel
-        for k in range(NODES):
-            shares[k] = BARYCENTRIC[k] / (position - POSITIONS[k] + 1e-150)  # it may be on a node
-        for k in range(NODES):
-            total += shares[k]
-        total = 1 / total
-        for k in range(NODES):
-            shares[k] *= total
-        return self.slots[panel]
+    cdef inline double pull(self, const Step *step, double weight) noexcept nogil:
+        """Return minus the derivative in a step's S."""
+        cdef double inverse = 1 / step.total
+        return weight * inverse * (self.own_share + step.adjoint * inverse)
 
-    cdef void spread(self, Py_ssize_t row, double times, double *sums, Py_ssize_t p) noexcept nogil:
-        """Add a subject and its first `p` features to `sums`."""
-        cdef double[NODES] shares
-        cdef double factor
-        sums += self.interpolate(row, shares)
-        for j in range(p + 1):
-            factor = times * self.columns[j - 1][row] if j else times
-            for k in range(NODES):
-                sums[j * self.nodes + k] += factor * shares[k]
-
-    cdef void leave(self, Py_ssize_t row, const double *exposures, bint derivatives) noexcept nogil:
-        """Read a subject's curvature off the nodes, and clear its panel if that is now empty."""
-        cdef double[NODES] shares
-        cdef int panel = <int>self.depths[row]
-        if derivatives:
-            exposures += self.interpolate(row, shares)
-            self.curvatures[row] = 0
-            for k in range(NODES):
-                self.curvatures[row] += shares[k] * exposures[k]
-        self.counts[panel] -= 1
-        if not self.counts[panel]:
-            for j in range(self.size + 1):
-                memset(self.at_risk + j * self.nodes + self.slots[panel], 0, sizeof(shares))
-
-    cdef double sweep(self, bint derivatives) noexcept nogil:
-        """Take every step in time order. Return the log-likelihood, or else add the derivatives."""
-        cdef Py_ssize_t i, j, k, m, first, deaths, p = self.size if derivatives else 0
-        cdef double loglik = 0, odds = 0
+    cdef double sweep(self, Sweep kind) except? -1 nogil:
+        """Take every step in time order, and return the log-likelihood if that is the kind."""
+        cdef Py_ssize_t i, j, k, m, first, deaths, p = self.size if kind == DERIVATIVES else 0
+        cdef double loglik = 0, odds = 0, weight, rescaling
         cdef Step *step = self.steps
+        cdef Py_ssize_t nodes = self.panels.nodes
+        cdef double *at_risk = self.panels.at_risk
+        cdef double *tied = self.panels.tied
 
-        memset(self.at_risk, 0, (p + 1) * self.nodes * sizeof(double))
-        memset(self.tied, 0, (p + 1) * self.nodes * sizeof(double))
-        for i in range(self.sample.rows):
-            self.spread(i, 1, self.at_risk, p)
-            self.counts[<int>self.depths[i]] += 1
+        self.panels.scale = NAN
+        memset(at_risk, 0, (p + 1) * nodes * sizeof(double))
+        memset(tied, 0, (p + 1) * nodes * sizeof(double))
         for k in range(self.sample.times):
             first, deaths = self.sample._first[k], self.sample._deaths[k]
-            self.tied_start, self.tied_stop = self.nodes, 0
+            weight = self.event_weights[k]
+            if self.sample._opens[k]:
+                odds = self.odds_variance = self.log_growth = 0
+                memset(self.odds_slopes, 0, 2 * self.sample.features * sizeof(double))
+            self.arrive(k, kind, p)
+            self.tied_start, self.tied_stop = self.panels.nodes, 0
             for i in range(first, first + deaths):
-                self.spread(i, 1.0 / deaths, self.tied, p)
-                m = self.slots[<int>self.depths[i]]
+                self.spread(i, 1.0 / deaths, self.panels.tied, p)
+                m = self.panels.homes[i] * NODES
                 self.tied_start = min(self.tied_start, m)
                 self.tied_stop = max(self.tied_stop, m + NODES)
             for m in range(self.tied_start, self.tied_stop):
-                self.tied_exposures[m] = self.exposures[m]
+                self.panels.tied_exposures[m] = self.panels.exposures[m]
 
             for i in range(deaths):
-                if derivatives:
-                    self.differentiate(step, 1 - <double>i / deaths, 1.0 / deaths)
+                rescaling = self.panels.focus(self.growth * odds)
+                step.odds, step.rescaling = odds * rescaling, rescaling
+                if kind == VALUE:
+                    loglik += self.advance(step, weight)
+                elif kind == DERIVATIVES:
+                    self.differentiate(step, weight, 1 - <double>i / deaths, 1.0 / deaths)
                 else:
-                    step.odds = odds
-                    loglik += self.advance(step)
-                    odds += 1 / step.total
+                    self.expose(step, weight, 1 - <double>i / deaths, 1.0 / deaths)
+                odds = step.odds + weight / step.total
                 step += 1
                 for j in range(p + 1):
-                    for m in range(self.tied_start, self.tied_stop):
-                        self.at_risk[j * self.nodes + m] -= self.tied[j * self.nodes + m]
+                    for m in range(j * nodes + self.tied_start, j * nodes + self.tied_stop):
+                        at_risk[m] -= tied[m]
+                listen(&self.work, (p + 5) * (p + self.panels.nodes))
+            if kind == VALUE:
+                self.levels[k + 1] = log(odds) - self.panels.scale
+            elif self.errors != NULL:
+                self.record_errors(self.errors + (k + 1) * (2 + 2 * p), odds)
 
             for j in range(p + 1):
                 for m in range(self.tied_start, self.tied_stop):
-                    self.tied[j * self.nodes + m] = 0
+                    tied[j * nodes + m] = 0
             for i in range(first, first + deaths):
-                self.leave(i, self.tied_exposures, derivatives)
+                self.leave(i, self.panels.tied_exposures, kind, p)
             for i in range(first + deaths, self.sample._first[k + 1]):
-                self.spread(i, -1, self.at_risk, p)
-                self.leave(i, self.exposures, derivatives)
+                self.spread(i, -1, self.panels.at_risk, p)
+                self.leave(i, self.panels.exposures, kind, p)
         return loglik
 
-    cdef double advance(self, Step *step) noexcept nogil:
+    cdef inline void spread(self, Py_ssize_t row, double times, double *sums, Py_ssize_t p) noexcept nogil:
+        times *= self.weights[row] if self.weights else 1
+        self.panels.spread(row, times, sums, self.columns, p)
+
+    cdef void arrive(self, Py_ssize_t k, Sweep kind, Py_ssize_t p) noexcept nogil:
+        """Add the rows that are first at risk at event time `k`."""
+        cdef Py_ssize_t i, row, last = k + 1
+        if self.sample.entries is not None:
+            for i in range(self.arrived[k], self.arrived[k + 1]):
+                row = self.arrivals[i]
+                self.panels.enter(row)
+                self.spread(row, 1, self.panels.at_risk, p)
+                if kind != VALUE:
+                    self.readings[row] = -self.panels.read(row, self.panels.exposures)
+        elif self.sample._opens[k]:
+            while not self.sample._opens[last]:
+                last += 1
+            for row in range(self.sample._first[k], self.sample._first[last]):
+                self.panels.enter(row)
+                self.spread(row, 1, self.panels.at_risk, p)
+                self.readings[row] = 0
+
+    cdef inline void leave(
+        self, Py_ssize_t row, const double *exposures, Sweep kind, Py_ssize_t p
+    ) noexcept nogil:
+        if kind != VALUE:
+            self.readings[row] += self.panels.read(row, exposures)
+        self.panels.leave(row, p)
+
+    cdef double advance(self, Step *step, double case_weight) noexcept nogil:
         """Sum the weights at the step's odds, and return its term of the log-likelihood."""
         cdef double term = 0, total = 0, total_slope = 0, event_slope = 0
+        cdef double odds = self.growth * step.odds
         cdef Terms w
-        for m in range(self.nodes):
-            w = weight(self.decays[m], step.odds)
-            total += self.at_risk[m] * w.value
-            total_slope += self.at_risk[m] * w.a
+        for m in range(self.panels.start, self.panels.stop):
+            w = weight(self.panels.decays[m], odds)
+            total += self.panels.at_risk[m] * w.value
+            total_slope += self.panels.at_risk[m] * w.a
         for m in range(self.tied_start, self.tied_stop):
-            w = log_weight(self.decays[m], step.odds)
-            term += self.tied[m] * w.value
-            event_slope += self.tied[m] * w.a
-        step.total, step.total_slope, step.event_slope = total, total_slope, event_slope
-        return term - log(total)
+            w = log_weight(self.panels.decays[m], odds)
+            term += self.panels.tied[m] * (w.value - self.panels.excesses[m])
+            event_slope += self.panels.tied[m] * w.a
+        step.total = total
+        step.total_slope, step.event_slope = self.growth * total_slope, self.growth * event_slope
+        return term - case_weight * log(total)
 
-    cdef void differentiate(self, const Step *step, double kept, double share) noexcept nogil:
+    cdef void expose(
+        self, const Step *step, double case_weight, double kept, double share
+    ) noexcept nogil:
+        """Add a step's derivative in the case weight of a subject at each node."""
+        cdef double pull = self.pull(step, case_weight), odds = self.growth * step.odds
+        cdef double common = step.adjoint / step.total - self.own_share * log(step.total), own
+        cdef double *exposures = self.panels.exposures
+        cdef double *tied_exposures = self.panels.tied_exposures
+
+        for m in range(self.panels.start, self.panels.stop):
+            exposures[m] -= pull * weight(self.panels.decays[m], odds).value
+        for m in range(self.tied_start, self.tied_stop):
+            own = log_weight(self.panels.decays[m], odds).value - self.panels.excesses[m]
+            tied_exposures[m] += (
+                share * (common + self.own_share * own)
+                - kept * pull * weight(self.panels.decays[m], odds).value
+            )
+
+    cdef void differentiate(
+        self, const Step *step, double case_weight, double kept, double share
+    ) noexcept nogil:
         """Add a step's derivatives, with A a function of β through the steps before.
 
         The adjoint stands in for the second derivatives of A, which then need not be carried.
         """
-        cdef Py_ssize_t j, k, m, p = self.size
-        cdef double inverse = 1 / step.total, odds = step.odds
-        cdef double pull = inverse * (1 + step.adjoint * inverse)  # -d(likelihood)/dS
-        cdef double bend = inverse * inverse * (1 + 2 * step.adjoint * inverse)
+        cdef Py_ssize_t j, k, m, p = self.size, nodes = self.panels.nodes
+        cdef double inverse = 1 / step.total, odds = self.growth * step.odds
+        cdef double pull = self.pull(step, case_weight)
+        cdef double bend = case_weight * inverse * inverse * (1 + 2 * step.adjoint * inverse)
         cdef double total_curve = 0, event_curve = 0  # second derivatives in A
         cdef double *total_slopes = self.sums
         cdef double *mixed = self.sums + p
         cdef double *slopes = self.odds_slopes
+        cdef double *scratch = self.panels.scratch
+        cdef double *exposures = self.panels.exposures
+        cdef double *tied_exposures = self.panels.tied_exposures
+        cdef const double *decays = self.panels.decays
         cdef Terms w
 
-        for m in range(self.nodes):
-            w = weight(self.decays[m], odds)
-            self.scratch[0][m], self.scratch[1][m] = w.e, w.ea
-            self.exposures[m] += pull * w.ee
-            total_curve += self.at_risk[m] * w.aa
+        for m in range(self.panels.start, self.panels.stop):
+            w = weight(decays[m], odds)
+            scratch[m], scratch[nodes + m] = w.e, self.growth * w.ea
+            exposures[m] += pull * w.ee
+            total_curve += self.panels.at_risk[m] * w.aa
         for m in range(self.tied_start, self.tied_stop):
-            w = log_weight(self.decays[m], odds)
-            self.scratch[2][m], self.scratch[3][m] = w.e, w.ea
-            self.tied_exposures[m] += kept * pull * weight(self.decays[m], odds).ee - share * w.ee
-            event_curve += self.tied[m] * w.aa
+            w = log_weight(decays[m], odds)
+            scratch[2 * nodes + m], scratch[3 * nodes + m] = w.e, self.growth * w.ea
+            tied_exposures[m] += kept * pull * weight(decays[m], odds).ee - share * w.ee
+            event_curve += self.panels.tied[m] * w.aa
+        total_curve, event_curve = self.growth * total_curve, self.growth * event_curve
 
         memset(self.sums, 0, 2 * p * sizeof(double))
-        self.project(self.at_risk, 0, 0, self.nodes, total_slopes)
-        self.project(self.at_risk, 1, 0, self.nodes, mixed)
+        self.project(self.panels.at_risk, 0, self.panels.start, self.panels.stop, total_slopes)
+        self.project(self.panels.at_risk, 1, self.panels.start, self.panels.stop, mixed)
         for j in range(p):
+            slopes[j] *= step.rescaling
             self.gradient[j] -= pull * total_slopes[j]
             total_slopes[j] += step.total_slope * slopes[j]
         if self.score_variance != NULL:
-            self.propagate_error(step, total_curve)
+            self.propagate_error(step, case_weight, total_curve)
         for j in range(p):
             mixed[j] *= -pull
-        self.project(self.tied, 2, self.tied_start, self.tied_stop, self.gradient)
-        self.project(self.tied, 3, self.tied_start, self.tied_stop, mixed)
+        self.project(self.panels.tied, 2, self.tied_start, self.tied_stop, self.gradient)
+        self.project(self.panels.tied, 3, self.tied_start, self.tied_stop, mixed)
         for j in range(p):
             mixed[j] += (event_curve - pull * total_curve) / 2 * slopes[j]
             for k in range(j + 1):
@@ -271,39 +315,55 @@ cdef class OddsLikelihood(Likelihood):
                     + slopes[j] * mixed[k]
                 )
         for j in range(p):
-            slopes[j] -= inverse * inverse * total_slopes[j]
+            slopes[j] -= case_weight * inverse * inverse * total_slopes[j]
 
-    cdef void propagate_error(self, const Step *step, double total_curve) noexcept nogil:
+    cdef void propagate_error(
+        self, const Step *step, double case_weight, double total_curve
+    ) noexcept nogil:
         """Carry the error in A through a step, to first order.
 
         Each step adds an error of variance 1/S² to A. An error shifts the step's expected score by
         the covariance, over the risk set, of the slopes of log w in β and in A.
         """
         cdef Py_ssize_t j, k, p = self.size
-        cdef double inverse = 1 / step.total, decay = 1 - step.total_slope * inverse * inverse
+        cdef double inverse = 1 / step.total, added = case_weight * inverse * inverse
+        cdef double decay = 1 - step.total_slope * added
+        cdef double variance = self.odds_variance * step.rescaling * step.rescaling
         cdef double *shifts = self.sums + 2 * p
         cdef double *carried = self.odds_covariances
 
         for j in range(p):
-            shifts[j] = inverse * (
+            carried[j] *= step.rescaling
+            shifts[j] = case_weight * inverse * (
                 (self.sums[p + j] + total_curve * self.odds_slopes[j]) / 2
                 - self.sums[j] * inverse * step.total_slope
             )
         for j in range(p):
             for k in range(p):
-                self.score_variance[j * p + k] += (
-                    self.odds_variance * shifts[j] * shifts[k]
+                self.score_variance[j * (p + 1) + k] += (
+                    variance * shifts[j] * shifts[k]
                     + shifts[j] * carried[k]
                     + carried[j] * shifts[k]
                 )
         for j in range(p):
-            carried[j] = decay * (carried[j] + self.odds_variance * shifts[j])
-        self.odds_variance = decay * decay * self.odds_variance + inverse * inverse
+            carried[j] = decay * (carried[j] + variance * shifts[j])
+        self.odds_variance = decay * decay * variance + added
+        self.log_growth += log(decay)
+
+    cdef void record_errors(self, double *row, double odds) noexcept nogil:
+        row[0] = self.odds_variance / odds / odds
+        row[1] = self.log_growth - log(odds) + self.panels.scale
+        for j in range(self.size):
+            row[2 + j] = self.odds_slopes[j] / odds
+            row[2 + self.size + j] = self.odds_covariances[j] / odds
 
     cdef void project(
         self, const double *sums, int values, Py_ssize_t start, Py_ssize_t stop, double *out
     ) noexcept nogil:
         """Add to `out` each feature's `sums` times a row of `scratch`, over some nodes."""
+        cdef Py_ssize_t nodes = self.panels.nodes
         for j in range(self.size):
-            self.block[j] = sums + (j + 1) * self.nodes + start
-        self.kernels.project(self.block, &self.scratch[values][start], self.size, stop - start, out)
+            self.block[j] = sums + (j + 1) * nodes + start
+        self.kernels.project(
+            self.block, self.panels.scratch + values * nodes + start, self.size, stop - start, out
+        )

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from itertools import compress
 
 import numpy as np
-from numpy.typing import NDArray
 
 from symdiv.models.survival._newton import COLLINEARITY_TOLERANCE
 from symdiv.models.survival._sample import Sample
+from symdiv.models.survival.knots import sum_over_ranges
+from symdiv.models.survival.outcome import Array, Places
 
 _ROUNDS = 200
 _SLACK = 1e-9
@@ -19,7 +20,8 @@ def describe_collinearity(sample: Sample, names: Sequence[str]) -> str:
     scales = np.sqrt(np.diag(gram))
     if not scales.all():
         name = names[int(scales.argmin())]
-        return f"{name} is constant among the subjects at risk, so collinear with the baseline"
+        where = "among the subjects at risk" if sample.knots.strata is None else "in each stratum"
+        return f"{name} is constant {where}, so collinear with the baseline"
     correlation = gram / np.outer(scales, scales)
     residual, pivots = correlation.copy(), []
     for j in range(len(gram)):
@@ -33,28 +35,27 @@ def describe_collinearity(sample: Sample, names: Sequence[str]) -> str:
     return f"{names[j]} is collinear with {others}; drop one of them"
 
 
-def find_separation(
-    sample: Sample, features: NDArray[np.intp], ties_compete: bool
-) -> NDArray[np.intp] | None:
+def find_separation(sample: Sample, features: Places, ties_compete: bool) -> Places | None:
     """Return some of `features` that separate the data, or None if none do.
 
-    They do if a combination of them is never lower for a subject with an event than for one who
-    outlives it (or, if `ties_compete`, has the event at the same time), and is sometimes higher.
-    The likelihood then rises for ever along that combination. This linear program has a constraint
-    for each pair of subjects, so it adds only those that its last solution broke. It minimises the
-    1-norm, to name few features.
+    They do if a combination of them is never lower for a subject with an event than for one who is
+    seen to outlive it (or, if `ties_compete`, has the event at the same time), and is sometimes
+    higher. The likelihood then rises for ever along that combination. This linear program has a
+    constraint for each pair of subjects, so it adds only those that its last solution broke. It
+    minimises the 1-norm, to name few features.
     """
     from scipy.optimize import linprog
 
-    z = sample.design[features].T
-    starts, deaths = sample.first[:-1], sample.deaths
-    times = np.repeat(np.arange(sample.times), np.diff(sample.first))
-    rivals = starts[times] + (0 if ties_compete else deaths[times])  # each row's first rival
-    rows = np.arange(sample.rows)
-    events = np.flatnonzero((rows < (starts + deaths)[times]) & (rivals < sample.rows))
-    rivals = rivals[events]
-    rival_means = np.cumsum(z[::-1], axis=0)[::-1][rivals] / (sample.rows - rivals)[:, None]
-    lead = np.mean(z[events] - rival_means, axis=0)
+    z, outcome = sample.design[features].T, sample.outcome.take(sample.order)
+    starts, stops, reached = sample.knots.locate(outcome)
+    stops, size = reached if ties_compete else stops, len(sample.knots.times)
+    rivals = sum_over_ranges(starts, stops, None, size)
+    events = np.flatnonzero(outcome.event & (rivals[reached] > 0))
+    if not (len(events) and len(features)):
+        return None
+    at = reached[events]
+    rival_means = [sum_over_ranges(starts, stops, column, size)[at] / rivals[at] for column in z.T]
+    lead = z[events].mean(axis=0) - np.mean(rival_means, axis=1)
     if not lead.any():
         return None
 
@@ -69,10 +70,7 @@ def find_separation(
         if not solution.success:
             return None
         direction = np.subtract(*np.split(solution.x, 2))
-        scores = z @ direction
-        highest = np.maximum.accumulate(scores[::-1])[::-1]
-        holders = np.minimum.accumulate(np.where(scores == highest, rows, sample.rows)[::-1])[::-1]
-        gaps = z[holders[rivals]] - z[events]
+        gaps = z[_highest_over_ranges(starts, stops, z @ direction, size)[at]] - z[events]
         gaps /= np.maximum(abs(gaps).max(axis=1, keepdims=True), np.finfo(float).tiny)
         breaches = gaps @ direction
         broken = np.flatnonzero(breaches > _SLACK * abs(direction).max())
@@ -81,3 +79,19 @@ def find_separation(
         worst = broken[np.argsort(-breaches[broken])[: 4 * len(features)]]
         limits = np.vstack([limits, gaps[worst]])
     return None
+
+
+def _highest_over_ranges(starts: Places, stops: Places, scores: Array, size: int) -> Places:
+    """Return at each knot the row with the highest score whose range (start, stop] holds it.
+
+    A range is two blocks whose length is a power of 2, and each block hands down to its halves.
+    """
+    order = np.argsort(scores)
+    starts, stops = starts[order] + 1, stops[order] + 1
+    powers, best = np.frexp(stops - starts)[1] - 1, np.zeros(size, np.intp)
+    for power in range(powers.max(), -1, -1):
+        length, ranks = 1 << power, np.flatnonzero(powers == power)
+        best[length:] = np.maximum(best[length:], best[:-length])
+        np.maximum.at(best, starts[ranks], ranks)
+        np.maximum.at(best, stops[ranks] - length, ranks)
+    return order[best]

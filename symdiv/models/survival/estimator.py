@@ -1,6 +1,7 @@
 """A link and a method, and the likelihood that they select."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,13 +12,31 @@ from symdiv.models.columns import MAX_FEATURES
 from symdiv.models.errors import check_choice
 from symdiv.models.survival._cox import CoxLikelihood
 from symdiv.models.survival._full import FullLikelihood
-from symdiv.models.survival._newton import Newton
+from symdiv.models.survival._grid import GridLikelihood
+from symdiv.models.survival._newton import Newton, Status
 from symdiv.models.survival._odds import OddsLikelihood
 from symdiv.models.survival._sample import Sample
-from symdiv.models.survival.outcome import Outcome
+from symdiv.models.survival.diagnosis import find_separation
+from symdiv.models.survival.grid import make_grid
+from symdiv.models.survival.influence import FullInfluence, Influence, PartialInfluence
+from symdiv.models.survival.outcome import Array, Outcome
+from symdiv.models.survival.shape import shape_of
 
 METHODS = {"mle": "maximum likelihood", "partial": "partial likelihood"}
+ERRORS = ("ordinary", "sandwich")
 _PARTIAL = {"po": OddsLikelihood, "ph": CoxLikelihood}
+_UNORDERED = "all events are at one time that nobody outlives: nothing is ordered"
+
+
+class Solution(NamedTuple):
+    """One fit, in the sample's standardised units. If it failed, only `coef` is not NaN."""
+
+    status: Status
+    coef: Array
+    covariance: Array
+    loglik: float
+    iterations: int
+    levels: Array  #: the baseline at each knot
 
 
 @dataclass(frozen=True)
@@ -33,8 +52,9 @@ class Estimator:
         elif not self.link.kernels.has_likelihood:
             names = ", ".join(name for name, link in ACTIVE.links.items() if link.has_likelihood)
             raise ValueError(
-                f"the {self.link.name} link cannot be fitted; choose from {names}, or compile a "
-                "location link of one parameter whose distribution function has a closed form"
+                f"the {self.link.name} link cannot be fitted; choose from {names} or student-t, or "
+                "compile a location link of one parameter whose distribution function has a "
+                "closed form"
             )
 
     @property
@@ -42,17 +62,78 @@ class Estimator:
         """The model and method, in words."""
         return f"{self.link.title} model, by {METHODS[self.method]}"
 
-    def prepare(self, X: NDArray[np.float64], outcome: Outcome) -> Sample:
-        """Sort and standardise the data."""
+    def prepare(self, X: Array, outcome: Outcome) -> Sample:
+        """Sort and standardise the data, whose weights must be positive."""
         if X.shape[1] > MAX_FEATURES:
             raise ValueError(f"there are {X.shape[1]} features; the limit is {MAX_FEATURES}")
-        sample = Sample(X, *outcome)
-        if sample.times == 1 and sample.events == sample.rows:
-            raise ValueError("all events are at one time that nobody outlives: nothing is ordered")
+        if not outcome.event.any():
+            raise ValueError(f"there are no events: all {len(X)} times are censored")
+        if self.method == "mle" and not (outcome.entry is None and outcome.after is None):
+            grid = make_grid(outcome)
+            if np.isinf(grid.odds[1:]).all():
+                raise ValueError(_UNORDERED)
+            return Sample(X, outcome, grid)
+        if outcome.after is not None and (outcome.after < outcome.time).any():
+            raise ValueError("left and interval censoring need method='mle'")
+        sample = Sample(X, outcome)
+        if sample.events == sample.rows and sample.knots.opens[1:].all():
+            raise ValueError(_UNORDERED)
         return sample
 
     def solver(self, sample: Sample) -> Newton:
         """Return a solver with a workspace of its own."""
+        culprits: list[set[int]] = []  # they separate the data in every subset that holds them
+
+        def separates(features: list[int]) -> bool:
+            if not any(known <= set(features) for known in culprits):
+                found = find_separation(sample, np.array(features, int), self.method == "partial")
+                if found is None:
+                    return False
+                culprits.append(set(found.tolist()))
+            return True
+
         if self.method == "partial":
-            return Newton(_PARTIAL[self.link.name](sample))
-        return Newton(FullLikelihood(sample, self.link.kernels))
+            return Newton(_PARTIAL[self.link.name](sample), separates)
+        likelihood = FullLikelihood if sample.grid is None else GridLikelihood
+        return Newton(likelihood(sample, self.link.kernels, shape_of(self.link)), separates)
+
+    def influence(self, sample: Sample, coef: Array, levels: Array) -> Influence:
+        """Return the expansion about a solution."""
+        if self.method == "partial":
+            return PartialInfluence(_PARTIAL[self.link.name](sample), coef)
+        return FullInfluence(sample, self.link, coef, levels)
+
+    def solve(self, sample: Sample, errors: str = "ordinary") -> Solution:
+        """Fit all of a sample's features."""
+        solver = self.solver(sample)
+        status, coef, covariance, loglik, iterations = solver.fit()
+        if status > Status.FLAT:
+            levels = np.full(len(sample.knots.times), np.nan)
+            return Solution(status, coef, covariance, loglik, iterations, levels)
+        levels = solver.baseline()
+        if not self._solver_gives(errors):
+            influence = self.influence(sample, coef, levels)
+            try:
+                robust = errors == "sandwich"
+                covariance = influence.shifts @ influence.shifts.T if robust else influence.inverse
+            except np.linalg.LinAlgError:
+                covariance = np.diag(np.full(len(coef), np.inf))
+        return Solution(status, coef, covariance, loglik, iterations, levels)
+
+    def fit_additions(
+        self, sample: Sample, fixed: int, errors: str = "ordinary"
+    ) -> tuple[NDArray[np.int8], Array, Array, Array, float]:
+        """Fit the first `fixed` features, and then those with each later feature in turn.
+
+        Return each addition's status, coefficient and standard error (in the data's units) and
+        log-likelihood, and then the log-likelihood without any.
+        """
+        statuses, coefs, variances, logliks, base = self.solver(sample).fit_additions(fixed)
+        for k in () if self._solver_gives(errors) else np.flatnonzero(statuses <= Status.FLAT):
+            narrow = sample.narrowed(np.append(np.arange(fixed), fixed + k))
+            variances[k] = self.solve(narrow, errors).covariance[-1, -1]
+        scales = sample.scales[fixed:]
+        return statuses, coefs / scales, np.sqrt(variances) / scales, logliks, base
+
+    def _solver_gives(self, errors: str) -> bool:
+        return errors == "ordinary" and not shape_of(self.link).kinked

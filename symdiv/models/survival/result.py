@@ -2,85 +2,156 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from typing import Any
 
-import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
-from symdiv.divergence import Link
-from symdiv.models.results import Result, count_rows
-from symdiv.models.survival.estimator import Estimator
+from symdiv.models.survival import inference
+from symdiv.models.survival.comparing import Comparable
+from symdiv.models.survival.concordance import concordance
+from symdiv.models.survival.prediction import critical_value, quantile_table, survival_table
+from symdiv.models.survival.summary import SurvivalSummary
 
 
-@dataclass(frozen=True, repr=False, eq=False)
-class SurvivalFit(Result):
+class SurvivalFit(Comparable):
     """A fitted model G⁻¹(F(t | z)) = h(t) + β'z. A positive coefficient means earlier events.
+
+    It keeps the features and outcomes that were used, from which its bands and tests are worked
+    out on request, so a pickle of it holds those too.
 
     Attributes
     ----------
     link : Link
     method : {"mle", "partial"}
+    errors : {"ordinary", "sandwich"}
+        The kind of every standard error, interval, band and test.
     names : tuple of str
         The features.
     loglik : float
         The full or partial log-likelihood, as `method` says.
     nobs, dropped, events : int
-        The rows used, the rows left out for missing values, and the events in the rows used.
+        The rows used, the rows left out for missing values, and the rows used that have an event.
     converged : bool
         If False, the coefficients are only where the search stopped, and have no standard errors.
     iterations : int
     """
 
-    link: Link
-    method: str
-    names: tuple[str, ...]
-    loglik: float
-    nobs: int
-    dropped: int
-    events: int
-    converged: bool
-    iterations: int
-    _coef: NDArray[np.float64]
-    _scales: NDArray[np.float64]
-    _scaled_cov: NDArray[np.float64]
-
     @property
-    def coef(self) -> pd.Series:
-        """The coefficients β."""
-        return pd.Series(self._coef, self.names, name="coef", copy=True)
-
-    @property
-    def se(self) -> pd.Series:
-        """Their standard errors."""
-        return pd.Series(np.sqrt(np.diag(self._scaled_cov)) / self._scales, self.names, name="se")
-
-    @property
-    def cov(self) -> pd.DataFrame:
-        """Their covariance matrix."""
-        values = self._scaled_cov / self._scales / self._scales[:, None]
-        return pd.DataFrame(values, self.names, self.names)
-
-    @property
-    def table(self) -> pd.DataFrame:
-        """The coefficients, standard errors, Wald statistics and two-sided p-values."""
-        from scipy.special import ndtr
-
-        table = pd.concat([self.coef, self.se], axis=1).rename_axis("feature")
-        table["z"] = table["coef"] / table["se"]
-        table["p"] = 2 * ndtr(-abs(table["z"]))
+    def baseline(self) -> pd.DataFrame:
+        """The `time` of each step of the baseline, its new value `h`, and any `stratum`."""
+        model = self._model
+        steps, labels = model.steps, model.cohort.strata_levels
+        levels = model.levels[steps] - model.centres @ model.coef
+        table = pd.DataFrame({"time": model.knots.times[steps], "h": levels})
+        if model.knots.strata is not None:
+            table.insert(0, "stratum", [labels[k] for k in model.knots.strata[steps]])
         return table
 
-    @property
-    def heading(self) -> str:
-        """What was fitted, to how many rows, and whether it converged."""
-        title = Estimator(self.link, self.method).title
-        lines = [
-            title[0].upper() + title[1:],
-            count_rows(self.nobs, self.dropped, self.events),
-            f"Log-likelihood {self.loglik:.4f}",
-        ]
-        return "\n".join(lines if self.converged else [*lines, "The fit DID NOT CONVERGE."])
+    def summary(self, level: float = 0.95) -> SurvivalSummary:
+        """Return intervals, odds or hazard ratios, the concordance, and tests of the terms."""
+        critical_value(level)
+        model = self._model
+        tests = tuple(inference.global_tests(model)), tuple(inference.term_tests(model))
+        return SurvivalSummary(self, float(level), self.concordance(), *tests)
 
-    def _shown(self) -> pd.DataFrame:
-        return self.table.reset_index()
+    def concordance(self) -> float:
+        """Return Harrell's C: the share of pairs in known order that the fit ranks correctly.
+
+        Pairs are from one stratum, both were at risk at the earlier event, and they count with the
+        product of their weights. A tie in the linear predictor counts half.
+        """
+        model = self._model
+        return concordance(model.effects(model.cohort.subjects), model.cohort.outcome)
+
+    def check_link(self) -> pd.DataFrame:
+        """Test whether the effects are constant in time on the link's scale, as the model says.
+
+        These are score tests, in the full likelihood, of coefficients β + γ u(t), where u is the
+        fitted distribution function of an average subject. For "ph" they play the part of R's
+        ``cox.zph``.
+
+        Returns
+        -------
+        DataFrame
+            The χ² `statistic`, `df` and `p`. Row "(link)" lets all effects grow or fade together,
+            which is what a wrong link looks like. Then come each term alone, and all at once.
+        """
+        return inference.chi_square_table(inference.link_tests(self._model), "term")
+
+    def predict(self, data: Any = None, *, strata: Any = None, offset: Any = None) -> pd.Series:
+        """Return the linear predictor β'z plus any offset, for new rows or else the fitted ones.
+
+        The arguments are as in `predict_survival`. The fitted rows are labelled by position.
+        """
+        cohort = self._model.cohort
+        subjects = cohort.subjects if data is None else cohort.read(data, strata, offset)
+        return pd.Series(subjects.effects(self._coef), subjects.labels, name="linear")
+
+    def predict_survival(
+        self,
+        data: Any,
+        times: ArrayLike | None = None,
+        *,
+        level: float | None = 0.95,
+        given: float | None = None,
+        strata: Any = None,
+        offset: Any = None,
+    ) -> pd.DataFrame:
+        """Predict survival curves, with pointwise confidence bands.
+
+        Parameters
+        ----------
+        data : DataFrame, mapping or array_like
+            New rows, or one point such as ``{"age": 50}``. After `fit_survival_arrays`, a matrix.
+        times : array_like, optional
+            By default the times at which the curves step, thinned to 500 if there are more.
+        level : float or None
+            Of the band, which allows for the errors of the baseline and the coefficients. None
+            leaves it out.
+        given : float, optional
+            Predict for those who are still free of the event at this time.
+        strata, offset : array_like, optional
+            Those of the new rows, if `fit_survival_arrays` was given any.
+
+        Returns
+        -------
+        DataFrame
+            A line for each `row` and `time`, with `survival`, `low` and `high`. These are NaN after
+            the stratum's last observed time, unless the curve has reached zero.
+
+        Examples
+        --------
+        >>> import symdiv as sd
+        >>> fit = sd.fit_survival("Surv(time, status == 2) ~ log(bili)", sd.datasets.load_pbc())
+        >>> fit.predict_survival({"bili": 2}, times=[1000, 3000]).round(3)
+           row    time  survival    low   high
+        0    0  1000.0     0.855  0.816  0.887
+        1    0  3000.0     0.518  0.451  0.585
+        """
+        model = self._model
+        return survival_table(model, model.cohort.read(data, strata, offset), times, level, given)
+
+    def predict_quantiles(
+        self,
+        data: Any,
+        probabilities: ArrayLike = 0.5,
+        *,
+        level: float | None = 0.95,
+        given: float | None = None,
+        strata: Any = None,
+        offset: Any = None,
+    ) -> pd.DataFrame:
+        """Predict the times by which the event has come with some probabilities.
+
+        The other arguments are as in `predict_survival`.
+
+        Returns
+        -------
+        DataFrame
+            A line for each `row` and `probability`, with the `time` and the `low` and `high` ends
+            of Woodruff's interval. A time that follow-up does not reach is ``inf``.
+        """
+        model = self._model
+        subjects = model.cohort.read(data, strata, offset)
+        return quantile_table(model, subjects, probabilities, level, given)

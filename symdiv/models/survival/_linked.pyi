@@ -1,0 +1,3 @@
+from symdiv.models.survival._likelihood import Likelihood
+
+class LinkedLikelihood(Likelihood): ...
