@@ -17,7 +17,7 @@ demo: .venv/built
 test: lint pytest
 
 pytest: .venv/test
-	$(BIN)/pytest -n auto --dist loadfile
+	$(BIN)/pytest -n auto --dist worksteal
 
 lint: .venv/test
 	$(BIN)/ruff check
