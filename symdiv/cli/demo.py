@@ -2,6 +2,10 @@
 
 import argparse
 import textwrap
+from functools import partial
+from typing import Any
+
+from symdiv.cli.plotting import add_plot_option, save_plot
 
 FORMULA = "Surv(time, status == 2) ~ age + edema + log(albumin) + log(bili) + log(protime)"
 MEDIAN_PATIENT = {"age": 51.92, "edema": 0, "albumin": 3.53, "bili": 1.3, "protime": 10.6}
@@ -15,7 +19,8 @@ _WHY = (
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    """Add no options: the command has none."""
+    """Add the command's option."""
+    add_plot_option(parser, "the paper's four figures")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -30,15 +35,13 @@ def run(args: argparse.Namespace) -> int:
     print("\n== The default measure ==\n")
     print(rank(FORMULA, data))
     print('\n== Table 1 of "Probability Link Models with Symmetric Information Divergence" ==\n')
-    print(
-        rank(
-            FORMULA,
-            data,
-            method="partial",
-            at=MEDIAN_PATIENT,
-            reference="zero",
-            missing="per-subset",
-        )
-    )
+    options: dict[str, Any] = {"method": "partial", "reference": "zero", "missing": "per-subset"}
+    print(paper := rank(FORMULA, data, at=MEDIAN_PATIENT, **options))
     print(f"\n{textwrap.fill(_WHY, 100)}")
+    if args.plot:
+        from symdiv import plots
+
+        averaged = (plots.ranked_information, plots.pairwise_divergences)
+        panels = [partial(draw, paper.average()) for draw in averaged]
+        save_plot(args.plot, [plots.step_density, plots.link_divergence, *panels])
     return 0

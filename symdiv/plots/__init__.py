@@ -6,7 +6,18 @@ Each function draws on the axes `ax`, or on a new figure, and returns the axes.
 from importlib import import_module
 from typing import Any
 
-_HOMES: dict[str, tuple[str, ...]] = {}
+_HOMES = {
+    "averages": ("pairwise_divergences", "survival_curves"),
+    "links": ("link_density", "link_divergence", "step_density"),
+    "rankings": (
+        "bootstrap_intervals",
+        "directions",
+        "inclusion",
+        "information_by_size",
+        "ranked_information",
+    ),
+    "screens": ("volcano",),
+}
 
 __all__ = sorted(name for names in _HOMES.values() for name in names)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from symdiv.extras import require
@@ -27,7 +28,7 @@ def new_figure(rows: int = 1, columns: int = 1) -> Figure:
     """Return a figure with a grid of axes, which needs no display and is unknown to pyplot."""
     size = (PANEL[0] * columns, PANEL[1] * rows)
     figure = require("matplotlib.figure", "plots").Figure(size, layout="constrained")
-    for ax in figure.subplots(rows, columns, squeeze=False).flat:
+    for ax in figure.subplots(rows, columns, squeeze=False, gridspec_kw={"wspace": 0.08}).flat:
         _open_frame(ax)
     return figure
 
@@ -51,6 +52,17 @@ def literal(text: object, width: int = 60) -> str:
     label = label if len(label) <= width else f"{label[: width - 1]}…"
     # A legend leaves out labels that start with an underscore.
     return " " * label.startswith("_") + label.replace("$", r"\$")
+
+
+def label_rows(ax: Axes, names: Collection[object]) -> None:
+    """Name the rows 0, 1, ... of a dot chart, from the top down."""
+    ax.set_yticks(
+        range(len(names)),
+        [literal(name) for name in names],
+        fontsize="x-small" if len(names) > 12 else "small",
+    )
+    ax.set_ylim(len(names) - 0.4, -0.6)
+    ax.grid(axis="y", linewidth=0.3)
 
 
 def finish(ax: Axes, xlabel: str, ylabel: str, title: str = "", legend: str = "best") -> Axes:

@@ -1,22 +1,21 @@
-"""Rank every subset of a formula's terms by its divergence from the null model."""
+"""Rank the subsets of a formula's terms by their divergence from the null model."""
 
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
 from symdiv import divergence
 from symdiv.divergence import Link, check_order
-from symdiv.models.design import ModelFrame
 from symdiv.models.errors import check_choice
-from symdiv.models.parallel import check_workers, progress, run_tasks
+from symdiv.models.parallel import check_count, check_workers
 from symdiv.models.survival.estimator import Estimator
-from symdiv.models.survival.inputs import evaluate_outcome
+from symdiv.models.survival.inputs import survival_frame
+from symdiv.selection.enumeration import count_terms, find_margins, list_subsets
+from symdiv.selection.information import measure_subsets
 from symdiv.selection.result import Ranking
-from symdiv.selection.subsets import Measure, Point, SubsetFitter, all_subsets, batch_size
-
-MAX_TERMS = 22
+from symdiv.selection.study import Point, build_study
 
 
 def rank(
@@ -29,17 +28,23 @@ def rank(
     reference: str | Point = "mean",
     missing: str = "common",
     workers: int | None = None,
+    *,
+    forced: str | Sequence[str] = (),
+    max_size: int | None = None,
+    hierarchy: bool = True,
+    weights: str | ArrayLike | None = None,
 ) -> Ranking:
-    """Fit every non-empty subset of a formula's terms, and rank them by information.
+    """Fit the non-empty subsets of a formula's terms, and rank them by information.
 
     A subset's information is the divergence K(f_θ : f_0) of the link at θ = β'(z - reference),
     averaged over the subjects' features z. With the defaults it does not depend on the features'
-    units or origin.
+    units or origin. There may be up to 4,194,303 subsets, as 22 terms have.
 
     Parameters
     ----------
-    formula, data, link, method
-        As in `fit_survival`. There may be up to 22 terms. A categorical term enters whole.
+    formula, data, link, method, weights
+        As in `fit_survival`. A categorical term enters whole, and strata and offsets are in every
+        model.
     order : float
         The Rényi order; 1 is Kullback-Leibler.
     at : mapping, optional
@@ -51,6 +56,13 @@ def rank(
     workers : int, optional
         The number of threads, by default the CPUs that this process may use. It does not affect
         the result.
+    forced : str or sequence of str
+        Terms of the formula that every subset holds.
+    max_size : int, optional
+        The most terms in a subset, counting the forced ones.
+    hierarchy : bool
+        Whether an interaction appears only with those of its main effects, and of its lower
+        interactions, that the formula has.
 
     Examples
     --------
@@ -62,68 +74,67 @@ def rank(
     estimator, workers = Estimator(divergence.link(link), method), check_workers(workers)
     check_order(order)
     check_choice("missing", missing, ("common", "per-subset"))
+    at = None if at is None else as_point("at", at)
     if isinstance(reference, str):
         check_choice("reference", reference, ("mean", "zero"))
-    measure = Measure(
-        float(order),
-        None if at is None else _as_point("at", at),
-        reference if isinstance(reference, str) else _as_point("reference", reference),
-    )
+    else:
+        reference = as_point("reference", reference)
 
-    frame = ModelFrame(formula, data)
-    terms, total = range(len(frame.terms)), 2 ** len(frame.terms) - 1
-    if not 1 <= len(terms) <= MAX_TERMS:
-        raise ValueError(f"rank takes 1 to {MAX_TERMS} terms, and the formula has {len(terms)}")
-    common = frame.complete(terms)
-    whole = frame.design(terms, common)
-    outcome = evaluate_outcome(frame, whole)
+    frame = survival_frame(formula, data, weights)
+    if not frame.terms:
+        raise ValueError("the formula has no terms to rank")
+    margins = find_margins(frame.factors) if hierarchy else [[] for _ in frame.terms]
+    named = [_find_term(name, frame.terms) for name in np.atleast_1d(forced).tolist()]
+    always = tuple(sorted({*named, *(j for k in named for j in margins[k])}))
+    most = len(frame.terms) if max_size is None else check_count("max_size", max_size)
+    if most < len(always):
+        raise ValueError(f"max_size is {most}, but it counts the {len(always)} forced terms")
+    members = list_subsets(margins, always, most - len(always))
 
-    # Subsets can share a design only if they agree on the terms that affect its rows or coding.
-    decisive = set(frame.recoded(whole))
-    if missing == "per-subset":
-        decisive.update(k for k in terms if frame.complete([k]).sum() < frame.complete([]).sum())
-    free = all_subsets(k for k in terms if k not in decisive)
+    study = build_study(frame, estimator, float(order), members, always, missing == "common")
+    estimator.prepare(study.matrix[:, :0], study.outcome)  # refuses an outcome that orders nobody
+    if at is not None:
+        study = replace(study, point=study.row_at(at))
+    if not isinstance(reference, str):
+        study = replace(study, origin=study.row_at(reference))
+    elif reference == "zero":
+        study = replace(study, origin=np.zeros(len(study.names)))
 
-    def tasks() -> Iterator[Callable[[], NDArray[np.void]]]:
-        for fixed in all_subsets(sorted(decisive)):
-            present = [k for k in terms if k not in decisive or fixed >> k & 1]
-            if len(present) == len(terms):
-                fitter = SubsetFitter(estimator, measure, whole, outcome)
-            elif present:
-                rows = common if missing == "common" else frame.complete(present)
-                design = frame.design(present, rows)
-                fitter = SubsetFitter(estimator, measure, design, evaluate_outcome(frame, design))
-            else:
-                continue
-            yield from (partial(fitter.fit, b) for b in fitter.batches((free | fixed)[not fixed :]))
-
-    records = []
-    with progress(total, "fit") as advance:
-        for batch in run_tasks(tasks(), workers if total > batch_size(len(frame)) else 1):
-            records.append(batch)
-            advance(len(batch))
+    records, complete = measure_subsets(study, members, workers), study.complete
     return Ranking(
         link=estimator.link,
         method=method,
-        order=measure.order,
+        order=study.order,
         terms=frame.terms,
-        nobs=len(whole.matrix),
-        dropped=len(frame) - len(whole.matrix),
-        events=int(outcome.event.sum()),
+        forced=tuple(frame.terms[k] for k in always),
+        max_size=None if max_size is None else most,
+        nobs=len(complete),
+        dropped=len(frame) - len(complete),
+        events=int(study.outcome.event[complete].sum()),
         missing=missing,
-        _at=None if measure.at is None else tuple(measure.at.items()),
-        _reference=reference if isinstance(reference, str) else tuple(dict(reference).items()),
-        _records=_best_first(np.concatenate(records)),
+        _at=None if at is None else tuple(at.items()),
+        _reference=reference if isinstance(reference, str) else tuple(reference.items()),
+        _members=members,
+        _records=records,
+        _order=np.lexsort((count_terms(members, ()), -records["information"])).astype(np.int32),
+        _study=study.stored(),
     )
 
 
-def _as_point(option: str, point: Point) -> Point:
+def as_point(option: str, point: Point) -> Point:
+    """Return a mapping or a Series as a dictionary with one value for each column."""
     if not hasattr(point, "keys") or any(np.ndim(value) for value in dict(point).values()):
         raise ValueError(f"{option} must map each column to one value, such as {{'age': 50}}")
     return dict(point)
 
 
-def _best_first(records: NDArray[np.void]) -> NDArray[np.void]:
-    """Sort by information, with smaller subsets first among equals and failed fits last."""
-    subsets = records["subset"]
-    return records[np.lexsort((subsets, np.bitwise_count(subsets), -records["information"]))]
+def _find_term(name: object, terms: Sequence[str]) -> int:
+    """Return a term's place, whatever its spaces, its backticks and the order of its factors."""
+
+    def key(text: object) -> list[str]:
+        return sorted("".join(str(text).replace("`", "").split()).split(":"))
+
+    for k, term in enumerate(terms):
+        if key(term) == key(name):
+            return k
+    raise ValueError(f"cannot force {name!r}: the formula's terms are {', '.join(terms)}")

@@ -1,20 +1,36 @@
 """The result of ranking subsets."""
 
-from collections import Counter
+from __future__ import annotations
+
 from dataclasses import dataclass
-from itertools import compress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from symdiv.divergence import Link
+from symdiv.models.errors import check_choice
 from symdiv.models.results import Result, count_rows
 from symdiv.models.survival.estimator import Estimator
-from symdiv.selection.subsets import STATUSES
+from symdiv.selection import enumeration
+from symdiv.selection.averaging import ModelAverage, average
+from symdiv.selection.bootstrap import RankingBootstrap, bootstrap
+from symdiv.selection.fitting import STATUSES
+from symdiv.selection.information import WEIGHTINGS, Records, blank_records, rank_values, weigh
+from symdiv.selection.reporting import (
+    SHOWN,
+    as_ranks,
+    count_failures,
+    count_hidden,
+    name_order,
+    readable,
+)
+from symdiv.selection.study import Array, Study
+from symdiv.selection.validation import CrossValidation, cross_validate
 
-_SHOWN = 32
+if TYPE_CHECKING:
+    from symdiv.selection.enumeration import Members
 
 _Items = tuple[tuple[str, Any], ...]
 
@@ -23,12 +39,15 @@ _Items = tuple[tuple[str, Any], ...]
 class Ranking(Result):
     """Subsets of terms, ranked by information. Its length is the number of subsets.
 
+    It keeps the features and outcomes that were used, to refit them for `average`, `bootstrap` and
+    `cross_validate`.
+
     Attributes
     ----------
-    link, method, order, missing
+    link, method, order, missing, max_size
         As given to `rank`.
-    terms : tuple of str
-        The formula's terms.
+    terms, forced : tuple of str
+        The formula's terms, and those that every subset holds.
     nobs, dropped, events : int
         The rows that are complete for all terms, the other rows, and the events in the former.
     """
@@ -37,13 +56,18 @@ class Ranking(Result):
     method: str
     order: float
     terms: tuple[str, ...]
+    forced: tuple[str, ...]
+    max_size: int | None
     nobs: int
     dropped: int
     events: int
     missing: str
     _at: _Items | None
     _reference: str | _Items
-    _records: NDArray[np.void]
+    _members: Members  # in the order of fitting
+    _records: Records
+    _order: NDArray[np.int32]  # their places, best first
+    _study: dict[str, Any] | None
 
     def __len__(self) -> int:
         return len(self._records)
@@ -53,41 +77,111 @@ class Ranking(Result):
         """A row for each subset, best first.
 
         The columns are terms, size, effect (if `rank` was given `at`), information, rank, weight,
-        loglik, aic, bic, nobs and status. A subset whose status is not "ok" has no figures.
+        loglik, aic, bic, nobs, status, aic_weight and bic_weight. An asymmetric link adds
+        information_reverse, rank_reverse and weight_reverse. A subset whose status is not "ok" has
+        no figures.
         """
         return self.head(len(self))
 
     def head(self, count: int = 10) -> pd.DataFrame:
         """Return the first `count` rows of `table`, without building the rest."""
-        records = self._records[:count]
-        information, deviance = records["information"], -2 * records["loglik"]
-        ranks = 1 + np.searchsorted(-information, -information)
-        total = np.nansum(self._records["information"])
-        columns = {
-            "terms": self._name_subsets(records["subset"]),
-            "size": np.bitwise_count(records["subset"]).astype(int),
-            **({} if self._at is None else {"effect": records["effect"]}),
-            "information": information,
-            "rank": pd.arrays.IntegerArray(ranks, np.isnan(information)),
-            "weight": information / (total if 0 < total < np.inf else np.nan),
-            "loglik": records["loglik"],
-            "aic": deviance + 2 * records["coefficients"],
-            "bic": deviance + np.log(records["nobs"]) * records["coefficients"],
-            "nobs": records["nobs"].astype(int),
-            "status": np.array(STATUSES, dtype=object)[records["status"]],
-        }
-        return pd.DataFrame(columns)
+        return self._rows(self._order[:count])
+
+    def thinned_table(self, count: int) -> pd.DataFrame:
+        """Return at most `count` rows of `table`, evenly spaced from its first to its last."""
+        rows = np.unique(np.linspace(0, len(self) - 1, min(count, len(self))).round().astype(int))
+        return self._rows(self._order[rows]).set_axis(rows)
+
+    def best_by_size(self, by: str = "information") -> pd.DataFrame:
+        """Return the best subset of each size, by "information", "reverse", "aic" or "bic"."""
+        values = self._records[check_choice("criterion", by, self._criteria)]
+        order = np.argsort(values if by in ("aic", "bic") else -values, kind="stable")
+        order = order[self._records["status"][order] == 0]
+        return self._rows(order[np.unique(self._sizes(order), return_index=True)[1]])
+
+    @property
+    def disagreements(self) -> pd.DataFrame:
+        """The subsets whose ranks by K(f_θ : f_0) and by K(f_0 : f_θ) differ, best first."""
+        table = self._rows(self._order[self._disagree[self._order]])
+        names = ["terms", "size", "information", "information_reverse", "rank", "rank_reverse"]
+        return table.reindex(columns=names)
+
+    @property
+    def inclusion(self) -> pd.DataFrame:
+        """For each term and each weighting, the total weight of the subsets that hold the term."""
+        columns = {name: self._include(slice(None), self._weigh(name)) for name in self._criteria}
+        return pd.DataFrame(columns, pd.Index(self.terms, name="term"))
+
+    def average(
+        self, weighting: str = "information", *, top: int | None = None, workers: int | None = None
+    ) -> ModelAverage:
+        """Average the subsets' models.
+
+        Parameters
+        ----------
+        weighting : {"information", "reverse", "aic", "bic"}
+            Weights in proportion to information, to the reverse information of an asymmetric link,
+            to exp(-AIC / 2), or to exp(-BIC / 2).
+        top : int, optional
+            Keep only this many models, those with the largest weights.
+        workers : int, optional
+            As in `rank`.
+        """
+        return average(self, check_choice("weighting", weighting, self._criteria), top, workers)
+
+    def bootstrap(
+        self,
+        replicates: int = 200,
+        *,
+        level: float = 0.95,
+        top: int = 1000,
+        seed: Any = 0,
+        workers: int | None = None,
+    ) -> RankingBootstrap:
+        """Rank resampled subjects, or clusters, to get intervals for information and rank.
+
+        Parameters
+        ----------
+        replicates : int
+            Each costs about as much as the ranking did.
+        level : float
+            The intervals' confidence level.
+        top : int
+            Give intervals for this many of the best subsets. Their ranks are among all subsets.
+        seed, workers : optional
+            The result depends on the seed, and not on the number of workers.
+        """
+        return bootstrap(self, replicates, level, top, seed, workers)
+
+    def cross_validate(
+        self, folds: int = 10, *, seed: Any = 0, workers: int | None = None
+    ) -> CrossValidation:
+        """Score how well each weighting, and each subset, predicts subjects that were held out.
+
+        Parameters
+        ----------
+        folds : int
+            Each costs two to three times as much as the ranking did.
+        seed, workers : optional
+            The result depends on the seed, and not on the number of workers.
+        """
+        return cross_validate(self, folds, seed, workers)
+
+    @property
+    def measure(self) -> str:
+        """How information is measured, in words."""
+        where = "averaged over subjects" if self._at is None else f"at {_describe(self._at)}"
+        reference = self._reference
+        null = f"{reference} features" if isinstance(reference, str) else _describe(reference)
+        return f"{name_order(self.order)} divergence from the null ({null}), {where}"
 
     @property
     def heading(self) -> str:
         """What was ranked and how, on how many rows, and which subsets could not be."""
-        measure = "Kullback-Leibler" if self.order == 1 else f"Rényi (order {self.order:g})"
-        where = "averaged over subjects" if self._at is None else f"at {_describe(self._at)}"
-        reference = self._reference
-        null = f"{reference} features" if isinstance(reference, str) else _describe(reference)
+        limit = "" if self.max_size is None else f" of size {self.max_size} or less"
         lines = [
-            f"{len(self)} subsets in the {Estimator(self.link, self.method).title}",
-            f"{measure} divergence from the null ({null}), {where}",
+            f"{len(self)} subsets{limit} in the {Estimator(self.link, self.method).title}",
+            self.measure,
             count_rows(self.nobs, self.dropped, self.events),
         ]
         if self._rows_vary:
@@ -95,44 +189,113 @@ class Ranking(Result):
             lines.append(
                 "Subsets use their own rows: compare loglik, aic and bic at equal nobs only"
             )
-        failures = Counter(self._records["status"][self._records["status"] != 0].tolist())
-        if failures:
-            causes = (f"{count} ({STATUSES[code]})" for code, count in sorted(failures.items()))
-            lines.append(f"Not ranked: {', '.join(causes)}")
-        if np.isinf(self._records["information"][0]):
+        if self.forced:
+            lines.append(f"Every subset holds {', '.join(self.forced)}")
+        lines += count_failures("Not ranked", self._records["status"], STATUSES)
+        if np.isinf(self._records["information"]).any():
             lines.append("Some divergences are infinite at this order, so there are no weights")
+        if count := self._disagree.sum():
+            lines.append(f"The link is asymmetric: {count} subsets rank differently in reverse")
         return "\n".join(lines)
 
     def summary_table(self, count: int) -> pd.DataFrame:
-        """Return `head` for reading: terms as in a formula, and no column that is all alike."""
-        table = self.head(count)
-        table["terms"] = table["terms"].map(" + ".join)
-        table.insert(0, "rank", [f"{'-' if pd.isna(k) else k:>4}" for k in table.pop("rank")])
+        """Return `head` for reading."""
+        return self.summary(self.head(count))
+
+    def summary(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Return rows of `table` with terms as in a formula, and no column that says nothing."""
         alike = ["nobs"] * (not self._rows_vary) + ["status"] * (not self._records["status"].any())
-        return table.drop(columns=alike)
+        spare = ["aic_weight", "bic_weight"] * self._rows_vary + ["weight_reverse"]
+        return readable(rows.drop(columns=alike + spare, errors="ignore"))
 
     def _shown(self) -> pd.DataFrame:
-        return self.summary_table(_SHOWN)
+        return self.summary_table(SHOWN)
 
     def __repr__(self) -> str:
-        hidden = len(self) - _SHOWN
-        return super().__repr__() + (f"\n... and {hidden} more" if hidden > 0 else "")
+        return super().__repr__() + count_hidden(len(self))
+
+    def _rows(self, places: NDArray[np.integer]) -> pd.DataFrame:
+        records = self._records[places]
+        columns = {
+            "terms": self._names(places),
+            "size": self._sizes(places),
+            **({} if self._at is None else {"effect": records["effect"]}),
+            "information": records["information"],
+            "rank": as_ranks(self._ranks("information")[places]),
+            "weight": self._weigh("information")[places],
+            **{name: records[name] for name in ("loglik", "aic", "bic")},
+            "nobs": records["nobs"].astype(int),
+            "status": np.array(STATUSES, dtype=object)[records["status"]],
+            **{f"{name}_weight": self._weigh(name)[places] for name in ("aic", "bic")},
+        }
+        if "reverse" in self._criteria:
+            columns["information_reverse"] = records["reverse"]
+            columns["rank_reverse"] = as_ranks(self._ranks("reverse")[places])
+            columns["weight_reverse"] = self._weigh("reverse")[places]
+        return pd.DataFrame(columns)
+
+    @property
+    def _forced(self) -> list[int]:
+        return [self.terms.index(term) for term in self.forced]
+
+    def _names(self, places: NDArray[np.integer]) -> list[tuple[str, ...]]:
+        return enumeration.name_subsets(self._members[places], self._forced, self.terms)
+
+    def _sizes(self, places: NDArray[np.integer]) -> NDArray[np.intp]:
+        return enumeration.count_terms(self._members[places], self.forced)
+
+    def _include(self, places: NDArray[np.integer] | slice, weights: Array) -> Array:
+        if np.isnan(weights).all():
+            return np.full(len(self.terms), np.nan)
+        members, weights = self._members[places], np.nan_to_num(weights)
+        return enumeration.sum_by_term(members, self._forced, len(self.terms), weights)
+
+    def _ranks(self, direction: str) -> Array:
+        return rank_values(self._records[direction])
+
+    def _weigh(self, weighting: str) -> Array:
+        return weigh(self._records, weighting, self.nobs)
+
+    @property
+    def _criteria(self) -> tuple[str, ...]:
+        one_way = np.isnan(self._records["reverse"]).all()
+        return tuple(name for name in WEIGHTINGS if not (name == "reverse" and one_way))
+
+    @property
+    def _disagree(self) -> NDArray[np.bool_]:
+        if "reverse" not in self._criteria:
+            return np.zeros(len(self), bool)
+        return abs(self._ranks("information") - self._ranks("reverse")) > 0
 
     @property
     def _rows_vary(self) -> bool:
         return bool((self._records["nobs"] != self.nobs).any())
 
-    def _name_subsets(self, subsets: NDArray[np.int32]) -> list[tuple[str, ...]]:
-        """Join the names of each subset's two halves, which take few enough values to list."""
-        middle = len(self.terms) // 2
-        low, high = (
-            [
-                tuple(compress(terms, (bits >> k & 1 for k in range(len(terms)))))
-                for bits in range(2 ** len(terms))
-            ]
-            for terms in (self.terms[:middle], self.terms[middle:])
-        )
-        return [low[subset % len(low)] + high[subset >> middle] for subset in subsets.tolist()]
+    @property
+    def _data(self) -> Study:
+        if self._study is None:
+            raise ValueError("this ranking was stored without its data; call rank again")
+        return Study.restore(self._study)
+
+    @classmethod
+    def _upgrade(cls, version: int, fields: dict[str, Any]) -> dict[str, Any]:
+        if version > 1:
+            return fields
+        old, places = fields["_records"], np.arange(len(fields["terms"]), dtype=np.int16)
+        records = blank_records(len(old))
+        for name in ("effect", "information", "loglik", "nobs", "status"):
+            records[name] = old[name]
+        for name, penalty in (("aic", 2), ("bic", np.log(old["nobs"]))):
+            records[name] = penalty * old["coefficients"] - 2 * old["loglik"]
+        held = np.where(old["subset"][:, None] >> places & 1, places, -1)
+        return fields | {
+            "forced": (),
+            "max_size": None,
+            "_members": np.sort(held.view(np.uint16)).view(np.int16),  # so that -1 comes last
+            "_records": records,
+            "_order": np.arange(len(old), dtype=np.int32),
+            "_study": None,
+        }
 
 
 def _describe(point: _Items) -> str:

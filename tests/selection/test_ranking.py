@@ -6,6 +6,7 @@ import pytest
 import textbook
 from likelihoods import PBC_FORMULA, simulate
 from numpy.testing import assert_allclose
+from scipy import special
 
 import symdiv as sd
 
@@ -19,7 +20,7 @@ def by_terms(ranking):
 
 @pytest.mark.parametrize(("edema", "column"), [(0, "absent"), (1, "present")])
 def test_the_papers_options_reproduce_its_table(edema, column, pbc):
-    printed = pd.read_csv(files("symdiv.proofs.link_models") / "table_1.csv", index_col="terms")
+    printed = pd.read_csv(files("symdiv") / "proofs/link_models/table_1.csv", index_col="terms")
     expected = printed[f"effect_{column}"].fillna(printed["effect_absent"])
     if edema:
         expected["edema + log(albumin)"] = -4.45  # blank in the paper; this is timereg's value
@@ -50,7 +51,8 @@ def test_the_default_does_not_depend_on_units_origin_or_row_order(pbc):
 
 @pytest.mark.parametrize("missing", ["common", "per-subset"])
 def test_each_subset_is_the_fit_of_its_own_formula(missing, pbc):
-    table = sd.rank(DEATH + "age * sex + C(edema) + bs(chol, df=4)", pbc, missing=missing).table
+    formula = DEATH + "age * sex + C(edema) + bs(chol, df=4)"
+    table = sd.rank(formula, pbc, missing=missing, hierarchy=False).table
     rows = pbc.dropna(subset="chol") if missing == "common" else pbc
     assert table["terms"].nunique() == 31
     for row in table.itertuples():
@@ -96,6 +98,53 @@ def test_infinite_information_ties_for_first_and_has_no_weights(pbc):
     assert "infinite" in ranking.heading
 
 
+def test_forced_terms_a_size_limit_and_the_hierarchy_choose_the_subsets(pbc):
+    def subsets(**options):
+        return set(by_terms(sd.rank(DEATH + "age * sex + bili", pbc, **options)).index)
+
+    assert subsets(max_size=1) == {"age", "sex", "bili"}
+    assert subsets(max_size=1, hierarchy=False) == {"age", "sex", "bili", "age:sex"}
+    assert subsets(forced="bili", max_size=2) == {"bili", "age + bili", "sex + bili"}
+    assert subsets(forced="sex : age") == {"age + sex + age:sex", "age + sex + bili + age:sex"}
+    assert len(subsets()) == 9
+
+
+def test_both_directions_of_an_asymmetric_link(pbc):
+    ranking = sd.rank(PBC_FORMULA, pbc, "ph", at=MEDIAN | {"age": 75, "bili": 0.6})
+    table, theta = ranking.table, ranking.table["effect"]
+    assert_allclose(table["information"], np.expm1(-theta) + theta, rtol=1e-10)
+    assert_allclose(table["information_reverse"], np.expm1(theta) - theta, rtol=1e-10)
+    ranks = table["information_reverse"].rank(ascending=False)
+    assert table["rank_reverse"].tolist() == ranks.tolist()
+    moved = table["terms"][ranks != table.index + 1].tolist()
+    assert moved
+    assert ranking.disagreements["terms"].tolist() == moved
+    assert f"{len(moved)} subsets rank differently" in ranking.heading
+    for symmetric in (sd.rank(PBC_FORMULA, pbc), sd.rank(PBC_FORMULA, pbc, "ph", order=0.5)):
+        assert "rank_reverse" not in symmetric.table
+        assert symmetric.disagreements.empty
+
+
+def test_weights_inclusion_and_the_best_of_each_size(pbc):
+    ranking = sd.rank(DEATH + "age + sex + trt + log(bili)", pbc, forced="age")
+    table = ranking.table
+    for name in ("aic", "bic"):
+        assert_allclose(table[f"{name}_weight"], special.softmax(-table[name] / 2), rtol=1e-10)
+        best = table.sort_values(name).groupby("size")["terms"].first()
+        assert ranking.best_by_size(name)["terms"].tolist() == best.tolist()
+    best = table.groupby("size")["terms"].first()
+    assert ranking.best_by_size()["terms"].tolist() == best.tolist()
+    holds = np.array([[term in terms for terms in table["terms"]] for term in ranking.terms])
+    assert_allclose(ranking.inclusion, holds @ table[["weight", "aic_weight", "bic_weight"]])
+
+
+def test_likelihoods_of_different_rows_get_no_weights(pbc):
+    ranking = sd.rank(DEATH + "age + chol", pbc, missing="per-subset")
+    assert ranking.inclusion.isna().all().tolist() == [False, True, True]
+    with pytest.raises(ValueError, match="different rows"):
+        ranking.average("aic")
+
+
 def test_workers_change_nothing():
     X, time, event = simulate(500, 10)
     data = pd.DataFrame(X).add_prefix("x").assign(time=time, event=event)
@@ -117,8 +166,11 @@ def test_workers_change_nothing():
         ({"at": {"bili": 0, "sex": "f"}}, "not all finite"),
         ({"at": {"bili": "high", "sex": "f"}}, "needs a number for bili"),
         ({"at": {"bili": 1, "sex": "x"}}, "category is not in the data"),
-        ({"formula": DEATH + "1"}, "1 to 22 terms"),
-        ({"formula": DEATH + "+".join(f"I(age**{k})" for k in range(23))}, "has 23"),
+        ({"forced": "age"}, "cannot force 'age'"),
+        ({"max_size": 0}, "max_size must be a positive"),
+        ({"forced": ["sex", "log(bili)"], "max_size": 1}, "counts the 2 forced terms"),
+        ({"formula": DEATH + "1"}, "no terms"),
+        ({"formula": DEATH + "+".join(f"I(age**{k})" for k in range(23))}, "max_size.*screen"),
     ],
 )
 def test_bad_options(options, message, pbc):

@@ -1,0 +1,198 @@
+"""The survival curves that subsets predict."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from symdiv import divergence
+from symdiv.models.columns import as_numbers
+from symdiv.models.parallel import stop_if_abandoned
+from symdiv.models.survival.cohort import Subjects
+from symdiv.models.survival.outcome import Array, Places
+from symdiv.models.survival.prediction import MAX_PREDICTIONS
+from symdiv.selection.enumeration import Members
+from symdiv.selection.fitting import fit_batch, map_batches
+from symdiv.selection.information import mean_features
+from symdiv.selection.study import Study
+
+_TIMES = 500
+_CELLS = 50_000  # the probabilities that are worked on at once
+
+
+def choose_times(study: Study, times: ArrayLike | None) -> Array:
+    """Check the times that were asked for, or return evenly spaced event times."""
+    if times is None:
+        events = np.unique(study.outcome.time[study.outcome.event])
+        return events[np.unique(np.linspace(0, len(events) - 1, _TIMES).round().astype(int))]
+    values = np.atleast_1d(as_numbers(times, "times"))
+    if values.ndim > 1 or not len(values) or np.isnan(values).any():
+        raise ValueError("times must be a list of one or more numbers, none of them missing")
+    return values
+
+
+def check_size(curves: int, times: int) -> None:
+    """Refuse a table that is empty or too large."""
+    if not 0 < curves * times <= MAX_PREDICTIONS:
+        limit = f"ask for 1 to {MAX_PREDICTIONS:,} predictions at a time"
+        raise ValueError(f"there are {curves:,} curves at {times:,} times; {limit}")
+
+
+def tabulate(values: Array, times: Array, ends: Array | float, labels: Any) -> pd.DataFrame:
+    """Return a column for each curve, which is unknown after its end unless it is zero."""
+    values = np.where((times[:, None] > ends) & (values.T > 0), np.nan, np.minimum(values.T, 1))
+    return pd.DataFrame(values, pd.Index(times, name="time"), labels)
+
+
+def work(subjects: Subjects, times: Array) -> int:
+    """Return the cost of predicting at `times`, in rows of a fit."""
+    return len(subjects.matrix) * len(times) // 4
+
+
+def follow_up(study: Study, subjects: Subjects) -> Array:
+    """Return the last time that was observed in each subject's stratum."""
+    outcome = study.outcome
+    if outcome.strata is None:
+        return np.full(len(subjects.matrix), outcome.time.max())
+    last = np.full(len(study.specials.strata_levels), -np.inf)
+    np.maximum.at(last, outcome.strata, outcome.time)
+    return last[subjects.strata]
+
+
+def _blocks(count: int, cells: int) -> list[slice]:
+    """Cut `count` items, each of so many cells, into pieces that stay in the cache."""
+    step = max(1, _CELLS // cells)
+    return [slice(start, start + step) for start in range(0, count, step)]
+
+
+def predict_batch(
+    study: Study, members: Members, subjects: Subjects, times: Array
+) -> Iterator[tuple[Places, slice, Array]]:
+    """Yield some subsets' places, some subjects, and an array (subsets, subjects, times).
+
+    Each subset has its own fitted baseline. Those that cannot be fitted are left out.
+    """
+    for fits in fit_batch(study, members, baselines=True):
+        assert fits.baselines is not None
+        fitted = np.flatnonzero(fits.statuses == 0)
+        for rows in _blocks(len(subjects.matrix), len(times)):
+            features = subjects.matrix[rows, fits.columns] - fits.sample.centres
+            strata = None if subjects.strata is None else subjects.strata[rows, None]
+            knots = np.atleast_2d(fits.sample.knots.find(times, strata))
+            for some in (fitted[b] for b in _blocks(len(fitted), len(features) * len(times))):
+                stop_if_abandoned()
+                effects = np.einsum("sj,ij->si", fits.coefs[some], features)
+                if subjects.offset is not None:
+                    effects += subjects.offset[rows]
+                positions = fits.baselines[some[:, None, None], knots] + effects[..., None]
+                yield fits.places[some], rows, study.link.law.sf(positions)
+
+
+def mix(
+    study: Study,
+    members: Members,
+    weights: Array,
+    subjects: Subjects,
+    shares: Array | None,
+    times: Array,
+    workers: int | None,
+) -> Array:
+    """Return the weighted sum of the subsets' curves, in an array (subjects, times).
+
+    Given the subjects' `shares`, it has one row, their mean.
+    """
+    task = partial(_mix_batch, subjects=subjects, shares=shares, times=times)
+    sums = map_batches(task, study, members, workers, weights, extra_work=work(subjects, times))
+    return sum(sums, np.zeros(()))
+
+
+def _mix_batch(
+    study: Study,
+    members: Members,
+    weights: Array,
+    subjects: Subjects,
+    shares: Array | None,
+    times: Array,
+) -> Array:
+    pieces = predict_batch(study, members, subjects, times)
+    return _add_up(pieces, weights, shares, (len(subjects.matrix), len(times)))
+
+
+def _add_up(
+    pieces: Iterator[tuple[Any, slice, Array]],
+    weights: Array,
+    shares: Array | None,
+    shape: tuple[int, int],
+) -> Array:
+    total = np.zeros(shape if shares is None else (1, shape[1]))
+    for places, rows, values in pieces:
+        mixed = np.einsum("s,sit->it", weights[places], values)
+        if shares is None:
+            total[rows] += mixed
+        else:
+            total += np.einsum("i,it->t", shares[rows], mixed)
+    return total
+
+
+def each(
+    study: Study,
+    members: Members,
+    subjects: Subjects,
+    shares: Array,
+    times: Array,
+    workers: int | None,
+) -> Array:
+    """Return each subset's mean curve over the subjects, in an array (subsets, times)."""
+    task = partial(_each_batch, subjects=subjects, shares=shares, times=times)
+    means = map_batches(task, study, members, workers, extra_work=work(subjects, times))
+    return np.vstack(list(means))
+
+
+def _each_batch(
+    study: Study, members: Members, subjects: Subjects, shares: Array, times: Array
+) -> Array:
+    means = np.zeros((len(members), len(times)))
+    for places, rows, values in predict_batch(study, members, subjects, times):
+        means[places] += np.einsum("i,sit->st", shares[rows], values)
+    return means
+
+
+def null_curves(study: Study, subjects: Subjects, times: Array) -> Array:
+    """Return the curves of the model with no terms, in an array (subjects, times)."""
+    nothing = np.empty((1, 0), np.int16)
+    return _mix_batch(replace(study, forced=()), nothing, np.ones(1), subjects, None, times)
+
+
+def observed(study: Study, times: Array) -> Array:
+    """Return the nonparametric curve of the rows that have every term. Any link would give it."""
+    rows = study.complete
+    outcome = study.outcome.take(rows)._replace(strata=None, offset=None)
+    plain = replace(
+        study, link=divergence.link("po"), method="mle", outcome=outcome, matrix=study.matrix[rows]
+    )
+    return null_curves(plain, plain.subjects(np.arange(1)), times)[0]
+
+
+def shift_null(
+    study: Study, coefs: Any, weights: Array, subjects: Subjects, shares: Array | None, times: Array
+) -> Array:
+    """Return `mix` for models that shift the null's curve by β'(z - reference)."""
+    law, complete = study.link.law, study.complete
+    origins = study.origin
+    if origins is None:
+        own = study.outcome.take(complete)
+        origins = mean_features(study.matrix[complete], own, subjects.strata)
+    features = subjects.matrix - origins
+
+    def pieces() -> Iterator[tuple[slice, slice, Array]]:
+        nothing = np.empty((1, 0), np.int16)
+        for _, rows, null in predict_batch(replace(study, forced=()), nothing, subjects, times):
+            positions = law.isf(null)
+            for some in _blocks(len(weights), null.size):
+                yield some, rows, law.sf(positions + (coefs[some] @ features[rows].T)[..., None])
+
+    return _add_up(pieces(), weights, shares, (len(features), len(times)))
