@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import argparse
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from symdiv.cli.options import load
 
@@ -97,5 +97,5 @@ def run(args: argparse.Namespace) -> int:
     return int(not fit.converged)
 
 
-def _columns(args: argparse.Namespace) -> dict[str, str | None]:
+def _columns(args: argparse.Namespace) -> dict[str, Any]:
     return dict(zip(_COLUMNS, uses(args), strict=True))

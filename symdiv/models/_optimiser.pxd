@@ -10,9 +10,12 @@ cpdef enum Status:
 
 cdef class Objective:
     cdef readonly Py_ssize_t size
-    cdef bint slow  # whether an evaluation takes long enough to listen for Ctrl-C after it
+    cdef object raised  # the exception that ended an evaluation
+    cdef double unheard  # the work since the last check for Ctrl-C
 
     cdef double evaluate(self, const double *x, double *gradient, double *information) noexcept nogil
+    cdef bint must_stop(self, double work) noexcept nogil
+    cdef int raise_if_stopped(self) except -1 nogil
 
 
 cdef class Optimiser:

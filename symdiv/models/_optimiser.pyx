@@ -38,26 +38,42 @@ cdef class Objective:
         """
         return NAN
 
+    cdef bint must_stop(self, double work) noexcept nogil:
+        """Count some arithmetic operations, and return whether Ctrl-C has been pressed."""
+        self.unheard += work
+        if self.unheard > 1e8:
+            self.unheard = 0
+            with gil:
+                try:
+                    PyErr_CheckSignals()
+                except BaseException as error:
+                    self.raised = error
+        return self.raised is not None
+
+    cdef int raise_if_stopped(self) except -1 nogil:
+        if self.raised is not None:
+            with gil:
+                raise self.raised
+        return 0
+
 
 cdef class Callback(Objective):
     """A Python function that returns the value, the gradient and the information."""
 
-    cdef object function, error
+    cdef object function
 
     def __init__(self, function, Py_ssize_t size):
         self.function, self.size = function, size
 
     cdef double evaluate(self, const double *x, double *gradient, double *information) noexcept nogil:
         with gil:
-            if self.error is not None:
-                return NAN
             try:
                 value, slopes, curvatures = self.function(copy_of(x, self.size))
                 fill(gradient, slopes, self.size)
                 fill(information, curvatures, self.size * self.size)
                 return value
-            except BaseException as error:  # maximise raises it once the search has given up
-                self.error = error
+            except BaseException as error:
+                self.raised = error
                 return NAN
 
 
@@ -113,9 +129,8 @@ cdef class Optimiser:
         cdef Py_ssize_t j, p = self.size
         memset(self.gradient, 0, (p + p * p) * sizeof(double))
         cdef double value = self.objective.evaluate(x, self.gradient, self.information)
-        if self.objective.slow:
-            with gil:
-                PyErr_CheckSignals()
+        self.objective.must_stop(1000.0 + <double>p * p * p)  # for the step that follows
+        self.objective.raise_if_stopped()
         for j in range(p):
             if not isfinite(self.gradient[j] + self.information[j * p + j]):
                 return NAN
@@ -153,7 +168,9 @@ cdef class Optimiser:
             blocked = False
             for j in range(p):
                 self.direction[j] *= self.scales[j]
-                if self.scales[j] and is_blocked(x[j], self.direction[j], self.lower[j], self.upper[j]):
+                if self.scales[j] and is_blocked(
+                    x[j], self.direction[j], self.lower[j], self.upper[j]
+                ):
                     self.scales[j], blocked = 0, True
         for j in range(p):
             decrement += self.gradient[j] * self.direction[j]
@@ -267,8 +284,6 @@ def maximise(objective, start, lower=None, upper=None, int iterations=200):
     fill(point, start, p)
     with nogil:
         status = optimiser.run(point)
-    if isinstance(objective, Callback) and (<Callback>objective).error is not None:
-        raise (<Callback>objective).error
     for j in range(p):
         for k in range(j):
             optimiser.information[k * p + j] = optimiser.information[j * p + k]

@@ -3,9 +3,9 @@
 import numpy as np
 
 cimport numpy as cnp
-from libc.float cimport DBL_EPSILON
-from libc.math cimport fabs
+from libc.math cimport NAN
 from libc.string cimport memcpy
+from scipy.linalg.cython_blas cimport dgemm
 
 from symdiv.kernels import ACTIVE
 from symdiv.kernels._abi cimport column_kernels
@@ -18,7 +18,8 @@ cnp.import_array()
 cdef enum:
     BLOCK = 256  # rows, whose terms and features then fit in the cache
     TABLE = 1024  # the counts below which rows without features are tabulated
-    LONG_FIT = 100_000  # the entries of a design past which a fit listens for Ctrl-C
+    WIDE = 24  # the features from which BLAS forms a part's information, a PANEL of them at a time
+    PANEL = 48
 
 cdef column_kernels kernels = (<Variant>ACTIVE).columns
 cdef double ones[BLOCK]
@@ -35,8 +36,9 @@ cdef class Rows(Objective):
 
     cdef RowLikelihood likelihood
     cdef list arrays
-    cdef Py_ssize_t rows
+    cdef Py_ssize_t rows, all_rows  # after pooling, and before
     cdef const double *y
+    cdef const double *all_y
     cdef const double *trials
     cdef const double *weights
     cdef const double *offsets[<int>MAX_PREDICTORS]
@@ -47,6 +49,7 @@ cdef class Rows(Objective):
     cdef double *terms[<int>MAX_TERMS]
     cdef double *predictors
     cdef double *product
+    cdef double *table  # NULL unless rows are pooled
 
     def __init__(self, RowLikelihood likelihood not None, y, trials, weights, parts, bint pooled):
         cdef Py_ssize_t j, k, width
@@ -56,6 +59,7 @@ cdef class Rows(Objective):
         self.likelihood, self.arrays, self.rows = likelihood, [], len(y)
         self.y, self.trials = self.hold(y, self.rows), self.hold(trials, self.rows)
         self.weights = self.hold(weights, self.rows)
+        self.all_y, self.all_rows = self.y, self.rows
         for k in range(likelihood.predictors):
             self.size = self.first[k + 1] = self.first[k] + len(parts[k].names)
         self.columns = <const double **>self.allocate(2 * self.size)
@@ -68,16 +72,17 @@ cdef class Rows(Objective):
             for j in range(width):
                 self.columns[self.first[k + 1] - width + j] = features + j * self.rows
 
-        self.product = self.allocate((1 + MAX_PREDICTORS + MAX_TERMS) * BLOCK + 8)
-        self.product += (64 - <size_t>self.product % 64) % 64 // 8
-        self.predictors = self.product + BLOCK
+        width = PANEL if self.size > WIDE else 1
+        self.predictors = self.allocate((MAX_PREDICTORS + MAX_TERMS + width) * BLOCK + 8)
+        self.predictors += (64 - <size_t>self.predictors % 64) % 64 // 8
+        self.product = self.predictors + (MAX_PREDICTORS + MAX_TERMS) * BLOCK
         for k in range(MAX_TERMS):
             self.terms[k] = self.predictors + (MAX_PREDICTORS + k) * BLOCK
         for k in range(likelihood.predictors):
             self.inputs[1 + k] = self.predictors + k * BLOCK
         if pooled:
-            self.tabulate()
-        self.slow = self.rows * self.size > LONG_FIT
+            self.table = self.allocate(2 * TABLE)
+        self.weigh_rows(self.weights)
 
     cdef const double *hold(self, values, Py_ssize_t size) except? NULL:
         if values is None:
@@ -93,22 +98,26 @@ cdef class Rows(Objective):
         self.arrays.append(array)
         return <double *>cnp.PyArray_DATA(array)
 
-    cdef tabulate(self):
+    cdef void weigh_rows(self, const double *weights) noexcept nogil:
+        """Give the rows these weights, and pool them if they may be and their counts are small."""
         cdef Py_ssize_t i, count = 0, top = 0
-        cdef double *totals = self.allocate(2 * TABLE)
-        cdef double *values = totals + TABLE
+        cdef const double *y = self.all_y
+        cdef double *totals = self.table
+        self.y, self.weights, self.rows = y, weights, self.all_rows
+        if not totals:
+            return
         for i in range(self.rows):
-            if not 0 <= self.y[i] < TABLE:
+            if not 0 <= y[i] < TABLE:
                 return
-            while top <= self.y[i]:
+            while top <= y[i]:
                 totals[top] = 0
                 top += 1
-            totals[<Py_ssize_t>self.y[i]] += self.weights[i] if self.weights else 1
+            totals[<Py_ssize_t>y[i]] += weights[i] if weights else 1
         for i in range(top):
             if totals[i]:
-                values[count], totals[count] = i, totals[i]
+                totals[TABLE + count], totals[count] = i, totals[i]
                 count += 1
-        self.y, self.weights, self.rows = values, totals, count
+        self.y, self.weights, self.rows = totals + TABLE, totals, count
 
     def constant(self):
         """Return what the log-likelihood has beyond the objective."""
@@ -124,21 +133,23 @@ cdef class Rows(Objective):
         return total
 
     def fit_each(self, const double[:, ::1] weights, const double[::1] start, lower, upper):
-        """Maximise under each row of `weights`. Return the coefficients and the statuses."""
-        if weights.shape[1] != self.rows or start.shape[0] != self.size:
-            raise ValueError(f"expected {self.rows} weights a fit and {self.size} coefficients")
+        """Maximise under each row of `weights`. Return the coefficients and the statuses.
+
+        This uses the objective up: it is left without rows.
+        """
+        if weights.shape[1] != self.all_rows or start.shape[0] != self.size:
+            raise ValueError(f"expected {self.all_rows} weights a fit and {self.size} coefficients")
         cdef Optimiser optimiser = Optimiser(self, lower, upper)
         cdef double[:, ::1] found = np.empty((weights.shape[0], self.size))
         cdef cnp.int8_t[::1] statuses = np.empty(weights.shape[0], np.int8)
-        cdef const double *own = self.weights
         try:
             with nogil:
                 for k in range(weights.shape[0]):
-                    self.weights = &weights[k, 0]
+                    self.weigh_rows(&weights[k, 0])
                     memcpy(&found[k, 0], &start[0], self.size * sizeof(double))
                     statuses[k] = <cnp.int8_t>optimiser.run(&found[k, 0])
         finally:
-            self.weights = own
+            self.rows = 0
         return found.base, statuses.base
 
     cdef double evaluate(self, const double *x, double *gradient, double *information) noexcept nogil:
@@ -147,6 +158,8 @@ cdef class Rows(Objective):
 
         while start < self.rows:
             count = self.select(start)
+            if self.must_stop(count * (100.0 + self.size * self.size)):
+                return NAN
             for a in range(parts):
                 self.predict(a, x, start, count)
             self.likelihood.terms(self.inputs, self.terms, count)
@@ -200,13 +213,35 @@ cdef class Rows(Objective):
         self, Py_ssize_t a, Py_ssize_t b, const double *curve, Py_ssize_t count, double *out
     ) noexcept nogil:
         """Add the information's block for two parts, as far as it is in the lower triangle."""
-        cdef const double *column
+        cdef Py_ssize_t j, stop = self.first[b + 1]
+        if min(self.first[a + 1] - self.first[a], stop - self.first[b]) > WIDE:
+            self.cross_features(a, b, curve, count, out)
+            stop = self.first[b] + (self.columns[self.first[b]] == NULL)  # the intercept is left
         for j in range(self.first[a], self.first[a + 1]):
-            column = curve
             if self.columns[j]:
                 multiply(self.block[j], curve, count, self.product)
-                column = self.product
-            self.project(b, column, min(j + 1, self.first[b + 1]), count, out + j * self.size)
+                self.project(b, self.product, min(j + 1, stop), count, out + j * self.size)
+            else:
+                self.project(b, curve, min(j + 1, self.first[b + 1]), count, out + j * self.size)
+
+    cdef void cross_features(
+        self, Py_ssize_t a, Py_ssize_t b, const double *curve, int count, double *out
+    ) noexcept nogil:
+        """Add the products of features with features. Some fall above the diagonal, unread."""
+        cdef Py_ssize_t j = self.first[a] + (self.columns[self.first[a]] == NULL)
+        cdef Py_ssize_t first = self.first[b] + (self.columns[self.first[b]] == NULL)
+        cdef int width, others, rows = self.rows, size = self.size, block = BLOCK
+        cdef double one = 1
+        while j < self.first[a + 1]:
+            width = min(self.first[a + 1] - j, <Py_ssize_t>PANEL)
+            others = min(j + width, self.first[b + 1]) - first
+            for k in range(width):
+                multiply(self.block[j + k], curve, count, self.product + k * BLOCK)
+            dgemm(
+                "T", "N", &others, &width, &count, &one, <double *>self.block[first], &rows,
+                self.product, &block, &one, out + j * size + first, &size,
+            )
+            j += width
 
 
 cdef inline void multiply(
@@ -221,38 +256,3 @@ cdef inline double sum_of(const double *values, Py_ssize_t count) noexcept nogil
     cdef const double *column = ones
     kernels.project(&column, values, 1, count, &total)
     return total
-
-
-def standardise(const double[:, :] X, bint centred):
-    """Return finite features one to a row and within [-1, 1], with their centres and scales."""
-    cdef Py_ssize_t i, j, start = 0, n = X.shape[0], p = X.shape[1]
-    cdef double[:, ::1] columns = np.empty((p, n))
-    cdef double[::1] centres = np.zeros(p), scales = np.ones(p)
-    cdef double a, b, c, centre, spread
-
-    with nogil:
-        for j in range(p if centred else 0):
-            # A median, since one gross outlier would drag the mean far from every other value.
-            a, b, c = X[n // 4, j], X[n // 2, j], X[3 * n // 4, j]
-            centres[j] = max(min(a, b), min(max(a, b), c))
-        while start < n:
-            for j in range(p):
-                centre = centres[j]
-                for i in range(start, min(n, start + BLOCK)):
-                    columns[j, i] = X[i, j] - centre
-            start += BLOCK
-        for j in range(p):
-            spread = largest(&columns[j, 0], n)
-            a = 0  # values that differ only by rounding are a constant
-            if spread > 8 * DBL_EPSILON * fabs(centres[j]):
-                scales[j], a = spread, 1 / spread
-            for i in range(n):
-                columns[j, i] *= a
-    return columns.base, centres.base, scales.base
-
-
-cdef inline double largest(const double *values, Py_ssize_t count) noexcept nogil:
-    cdef double[4] tops = [0, 0, 0, 0]  # four chains, which the processor overlaps
-    for i in range(count):
-        tops[i & 3] = max(tops[i & 3], fabs(values[i]))
-    return max(tops[0], tops[1], tops[2], tops[3])

@@ -158,22 +158,28 @@ class Examination:
                 self._hold_part(k, math.inf if rising.any() else -math.inf, note)
             else:
                 self._hold_part(k, math.nan, f"The {role} parameters then have no effect.")
-        elif role == "zero" and falling.any() and not rising.any():
+        elif role == "zero" and moved.any():
             self.pinned.update(
                 place.start + int(j) for j in qr(free.T, pivoting=True)[2][: len(free.T)]
             )
-            drift = loads[:, 0] * -np.sign(free[:, 0] @ design[:, moved.argmax()])
+            row = moved.argmax()
+            drift = loads[:, 0] * np.sign(predictor[row] * (free[:, 0] @ design[:, row]))
             for j in np.flatnonzero(loose):
                 limit = math.copysign(math.inf, drift[j]) if len(free.T) == 1 else math.nan
                 self.limits[place.start + int(j)] = limit
-            names = _name(part, loose)
-            self.notes.append(f"There are no excess zeros in {moved.sum()} rows, set by {names}.")
+            ends = {"0": falling.sum(), "1": rising.sum()}
+            chances = " and ".join(
+                f"{end} in {n} row{'s' * int(n != 1)}" for end, n in ends.items() if n
+            )
+            self.notes.append(f"{_SUBJECTS[role]} is {chances}, set by {_name(part, loose)}.")
         elif moved.any():
             names = _name(part, loose & _separates_alone(design, active & ~moved, rising, falling))
             where = f" in the {role} part" if len(problem.parts) > 1 and role != "size" else ""
+            advice = "; give that part fewer terms" * (role == "positive")
             self.failure = (
                 f"{SEPARATION}{names or _name(part, loose)}{where} predicts the outcome perfectly "
                 f"in {moved.sum()} of {len(moved)} rows, so the likelihood has no finite optimum"
+                + advice
             )
         else:
             rows = "positive counts" if k == 0 and "positive" in problem.roles else "rows"

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.linalg import block_diag
+from scipy.linalg.lapack import dgesv
 from scipy.special import ndtr
 
 from symdiv.models.fitted import Array
@@ -20,6 +21,8 @@ from symdiv.models.regression.problem import Problem, Solution
 from symdiv.models.results import FORMAT, Result
 
 ANCILLARY = "ancillary"
+
+Labels = tuple[tuple[str, str], ...]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -113,27 +116,30 @@ class Estimates(Result):
     @property
     def table(self) -> pd.DataFrame:
         """Every parameter, by part and feature, with its standard error and Wald test."""
-        index = pd.MultiIndex.from_tuples(_labels(self._problem), names=["part", "feature"])
-        table = wald_table(_values(self._solution)[0], _covariance(self._solution), index)
-        table.iloc[len(self._names) :, 2:] = np.nan  # zero is no null value for the rest
-        return table
+        values, slopes = _values(self._solution)
+        index, cov = _table_index(_labels(self._problem)), _covariance(self._solution, slopes)
+        return wald_table(values, cov, index.copy(), len(self._names))
 
     @property
     def coef(self) -> pd.Series:
         """The regression coefficients. Those of a second part are named like "zero: age"."""
-        values = _values(self._solution)[0]
-        return pd.Series(values[: len(self._names)], self._names, name="coef")
+        names = self._names
+        return pd.Series(_values(self._solution)[0][: len(names)], names, name="coef", copy=False)
 
     @property
     def se(self) -> pd.Series:
         """Their standard errors, from the observed information (negbin and laplace: expected)."""
-        return pd.Series(np.sqrt(np.diag(self.cov)), self._names, name="se")
+        return pd.Series(np.sqrt(self._cov.diagonal()), self._names, name="se", copy=False)
 
     @property
     def cov(self) -> pd.DataFrame:
         """Their covariance matrix."""
-        names = self._names
-        return pd.DataFrame(_covariance(self._solution)[: len(names), : len(names)], names, names)
+        return pd.DataFrame(self._cov, self._names, self._names)
+
+    @property
+    def _cov(self) -> Array:
+        count = self._problem.places[FAMILIES[self.family].regressions - 1].stop
+        return _covariance(self._solution, _values(self._solution)[1])[:count, :count]
 
     @property
     def ancillary(self) -> pd.Series:
@@ -143,10 +149,8 @@ class Estimates(Result):
         return pd.Series(values[first:], names, name=ANCILLARY)
 
     @property
-    def _names(self) -> list[str]:
-        main = self._problem.roles[0]
-        pairs = (pair for pair in _labels(self._problem) if pair[0] != ANCILLARY)
-        return [name if part == main else f"{part}: {name}" for part, name in pairs]
+    def _names(self) -> pd.Index:
+        return _coefficient_index(_labels(self._problem)).view()
 
     @property
     def heading(self) -> str:
@@ -181,12 +185,24 @@ def count_rows(used: int, dropped: int) -> str:
     return f"{used} rows used, {dropped} dropped for missing values"
 
 
-def _labels(problem: Problem) -> list[tuple[str, str]]:
+def _labels(problem: Problem) -> Labels:
     """Return the part and the name of each parameter."""
     regressions = FAMILIES[problem.family].regressions
     pairs = zip(problem.roles, problem.parts[:regressions], strict=False)
     coefficients = [(role, name) for role, part in pairs for name in part.names]
-    return coefficients + [(ANCILLARY, role) for role in problem.roles[regressions:]]
+    return (*coefficients, *((ANCILLARY, role) for role in problem.roles[regressions:]))
+
+
+# pandas takes longer to build an index than a small model takes to fit.
+@lru_cache(maxsize=32)
+def _coefficient_index(labels: Labels) -> pd.Index:
+    pairs = (pair for pair in labels if pair[0] != ANCILLARY)
+    return pd.Index([name if part == labels[0][0] else f"{part}: {name}" for part, name in pairs])
+
+
+@lru_cache(maxsize=32)
+def _table_index(labels: Labels) -> pd.MultiIndex:
+    return pd.MultiIndex.from_tuples(labels, names=["part", "feature"])
 
 
 def _values(solution: Solution) -> tuple[Array, Array]:
@@ -204,27 +220,33 @@ def _values(solution: Solution) -> tuple[Array, Array]:
     return values, slopes
 
 
-def _covariance(solution: Solution) -> Array:
-    """Return the covariance of the parameters."""
+def _covariance(solution: Solution, slopes: Array) -> Array:
+    """Return the covariance of the parameters, given their `slopes` from `_values`."""
     problem, theta, information = solution[:3]
-    cov = np.zeros_like(information)
     if solution.failure or math.isnan(solution.loglik):
-        return cov + np.nan
+        return np.full_like(information, np.nan)
+    information, identity = information.copy(), np.eye(len(theta))
     if problem.family == "negbin":  # a generalised linear model, once its size is known
-        mean = np.broadcast_to(np.exp(problem.predictors(theta)[0]), problem.y.shape)
-        expected = mean / (1 + mean * np.expm1(theta[-1]))
-        expected = expected if problem.weights is None else expected * problem.weights
-        information = block_diag(problem.parts[0].gram(len(mean), expected), information[-1, -1])
-    free = np.ix_(*[np.setdiff1d(np.arange(len(theta)), solution.pinned)] * 2)
-    scales = np.outer(*[np.sqrt(information[free].diagonal())] * 2)
-    cov[free] = np.linalg.inv(information[free] / scales) / scales
-    convert = problem.to_coefficients() * _values(solution)[1][:, None]
+        expected = 1 / (np.exp(-problem.predictors(theta)[0]) + math.expm1(theta[-1]))
+        expected = expected * (
+            np.ones(len(problem.y)) if problem.weights is None else problem.weights
+        )
+        information[:-1, :-1] = problem.parts[0].gram(len(expected), expected)
+        information[-1, :-1] = information[:-1, -1] = 0
+    for j in solution.pinned:
+        information[j] = information[:, j] = identity[j]
+        identity[j] = 0
+    scales = 1 / np.sqrt(information.diagonal())
+    inverse = dgesv(information * scales * scales[:, None], identity)[2]
+    convert = problem.to_coefficients() * scales * slopes[:, None]
     with np.errstate(over="ignore"):
-        return np.asarray(convert @ cov @ convert.T)
+        return np.asarray(convert @ inverse @ convert.T)
 
 
-def wald_table(values: Array, cov: Array, index: pd.Index) -> pd.DataFrame:
-    """Return coefficients with standard errors, Wald statistics and two-sided p-values."""
-    se = np.sqrt(cov.diagonal())
-    columns = {"coef": values, "se": se, "z": values / se, "p": 2 * ndtr(-abs(values / se))}
-    return pd.DataFrame(columns, index)
+def wald_table(
+    values: Array, cov: Array, index: pd.Index, tested: int | None = None
+) -> pd.DataFrame:
+    """Return estimates with standard errors, and Wald tests of the first `tested` against zero."""
+    se, z = np.sqrt(cov.diagonal()), np.full(len(values), np.nan)
+    z[:tested] = values[:tested] / se[:tested]
+    return pd.DataFrame({"coef": values, "se": se, "z": z, "p": 2 * ndtr(-abs(z))}, index)

@@ -14,6 +14,8 @@ from symdiv.models._likelihoods import RowLikelihood
 from symdiv.models.errors import check_choice
 from symdiv.models.fitted import Array
 
+_ALMOST_INFINITE = 1e20
+
 
 class Family(NamedTuple):
     """A family has a role for each predictor. The first `regressions` of them take features."""
@@ -111,20 +113,30 @@ def likelihood_of(family: str, link: str) -> RowLikelihood | LaplaceLikelihood:
     return RowLikelihood(f"{family}-{link}" if family == "binomial" else family)
 
 
+def parameters_of(
+    family: str, link: str, predictors: Sequence[Array], trials: Array | None
+) -> dict[str, Any]:
+    """Return the parameters that these predictors give, by the names that `distribution` uses."""
+    values: dict[str, Any] = {}
+    with np.errstate(divide="ignore", over="ignore"):
+        for role, predictor in zip(FAMILIES[family].roles, predictors, strict=True):
+            value = LINKS[ROLE_LINKS.get(role, link)].inverse(predictor)
+            values["zero" if role == "positive" else role] = value
+    return values | {"trials": 1 if trials is None else trials} if family == "binomial" else values
+
+
 def law_of(family: str, link: str, predictors: Sequence[Array], trials: Array | None) -> Any:
     """Return the `symdiv.Distribution` that has these predictors."""
-    from symdiv import distribution, mixture
+    from symdiv.divergence.pairs import distribution, mixture
 
-    values = {}
-    for role, predictor in zip(FAMILIES[family].roles, predictors, strict=True):
-        with np.errstate(divide="ignore", over="ignore"):
-            value = LINKS[ROLE_LINKS.get(role, link)].inverse(predictor)
-        values["zero" if role == "positive" else role] = value
-    if family == "binomial":
-        values = {"logit": predictors[0]} if link == "logit" else values
-        return distribution(family, trials=1 if trials is None else trials, **values)
+    values = parameters_of(family, link, predictors, trials)
+    if link == "logit":
+        return distribution(family, trials=values["trials"], logit=predictors[0])
     if family == "normal-mixture":
         loc, *scales, weight = values.values()
         components = [distribution("normal", loc=loc, scale=scale) for scale in scales]
-        return mixture(components, [weight, 1 - weight])
+        return mixture(components, np.stack([weight, expit(-predictors[-1])], axis=-1))
+    for role in values.keys() & {"size", "df"}:
+        if np.isfinite(values[role]).any():  # one array cannot also hold the simpler family
+            values[role] = np.minimum(values[role], _ALMOST_INFINITE)
     return distribution(family, **values)

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from symdiv.models.columns import MAX_FEATURES, Groups, as_numbers, find_groups
 from symdiv.models.errors import name_rows
 from symdiv.models.fitted import Array
+from symdiv.models.regression._scans import are_counts
 from symdiv.models.regression.families import FAMILIES
 from symdiv.models.regression.mixed import MixedProblem
 from symdiv.models.regression.parts import Part
@@ -62,7 +63,10 @@ def check_outcomes(
     family: str, y: Array, trials: Array | None, index: pd.Index | None = None
 ) -> Array:
     """Return `y`, unless the family cannot give one of its values."""
-    if not (flagged := impossible(family, y, trials)).any():
+    most = 1 if family == "binomial" else MAX_COUNT
+    if (trials is None and are_counts(y, most)) or not (
+        flagged := impossible(family, y, trials)
+    ).any():
         return y
     if family != "binomial":
         counts = f"whole numbers from 0 to {MAX_COUNT:.0e}"

@@ -1,46 +1,20 @@
-"""Fit a location and a scale: units for the outcome, starts, and least absolute deviations."""
+"""Fit a location and a scale: units for the outcome, and least absolute deviations."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import numpy as np
 from scipy.linalg import block_diag
 
 from symdiv.models.fitted import Array
 from symdiv.models.regression.problem import Problem, Solution
+from symdiv.models.regression.starts import median
 
 Search = Callable[[Problem, Array], Solution]
 
 _COLLAPSED = "a scale collapses to zero on rows that are fitted exactly, so there is no optimum"
-
-
-def spread_starts(problem: Problem) -> Iterator[Array]:
-    """Yield starts around the least-squares fit."""
-    main, weights = problem.parts[0], problem.weights
-    theta = np.zeros(len(main.names))
-    for _ in range(2):  # the second pass recovers what the normal equations lose
-        theta += main.regress(problem.y - main.predict(theta), weights)
-    residuals = problem.y - main.predict(theta)
-    unit = max(abs(residuals).max(), np.finfo(float).tiny)
-    spread = math.log(np.average((residuals / unit) ** 2, weights=weights) + 1e-300) / 2
-    spread = max(spread + math.log(unit), -700)
-    if problem.family == "normal":
-        yield np.append(theta, spread)
-        return
-    robust = theta.copy()
-    if main.intercept:
-        robust[0] += _median(residuals, weights)
-    typical = 1.3 * _median(abs(problem.y - main.predict(robust)), weights)
-    narrow = math.log(typical) if typical else spread
-    if problem.family == "student-t":
-        yield np.append(robust, [narrow, 0.2])
-        yield np.append(theta, [spread, 0.02])
-        return
-    yield np.append(robust, [narrow - 0.2, spread + 0.4, 0.8])
-    yield np.append(robust, [narrow, spread + 1.2, 3])
-    yield np.append(robust, [narrow - 1.2, spread + 0.1, -1.5])
 
 
 def standardised(search: Search) -> Search:
@@ -82,12 +56,12 @@ def solve_laplace(problem: Problem) -> Solution:
     weights = np.ones(len(problem.y)) if problem.weights is None else problem.weights
     theta = np.zeros(len(main.names))
     if main.intercept:
-        theta[0] = _median(problem.y - main.predict(theta), weights)
+        theta[0] = median(problem.y - main.predict(theta), weights)
     residuals, failure = problem.y - main.predict(theta), ""
     if main.columns is not None and residuals.any():
         theta += main.regress(residuals, weights)
         residuals = problem.y - main.predict(theta)
-        unit = _median(abs(residuals), weights) or 1.0
+        unit = median(abs(residuals), weights) or 1.0
         limits = np.column_stack([-weights, weights]) / weights.max()
         design = main.design(len(weights))
         dual = linprog(-residuals / unit, None, None, design, 0 * theta, limits, "highs-ipm")
@@ -118,12 +92,8 @@ def _has_collapsed(problem: Problem, theta: Array) -> bool:
     scale = theta[len(problem.parts[0].names)]
     if scale > math.log(1e-14 * abs(problem.y).max() + 1e-140):
         return False
-    return bool(scale <= math.log(1e-14 * _median(abs(problem.y), problem.weights) + 1e-140))
+    return bool(scale <= math.log(1e-14 * median(abs(problem.y), problem.weights) + 1e-140))
 
 
 def _total(problem: Problem) -> float:
     return float(len(problem.y) if problem.weights is None else problem.weights.sum())
-
-
-def _median(values: Array, weights: Array | None) -> float:
-    return float(np.quantile(values, 0.5, weights=weights, method="inverted_cdf"))

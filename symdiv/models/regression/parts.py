@@ -11,7 +11,7 @@ from scipy.linalg.lapack import dpotrf
 
 from symdiv.models.errors import CollinearityError
 from symdiv.models.fitted import Array
-from symdiv.models.regression._rows import standardise
+from symdiv.models.regression._scans import standardise
 
 #: The share of a feature's sum of squares that the features before it must leave unexplained.
 COLLINEAR = 1e-12
@@ -73,10 +73,11 @@ class Part(NamedTuple):
 
     def to_coefficients(self) -> Array:
         """Return the matrix that takes standardised coefficients to the data's units."""
-        matrix = np.eye(len(self.names))
-        matrix[self.intercept :, self.intercept :] /= self.scales
-        if self.intercept:
-            matrix[0, 1:] = -self.centres / self.scales
+        size, first = len(self.names), int(self.intercept)
+        matrix = np.zeros((size, size))
+        matrix.flat[first * (size + 1) :: size + 1] = 1 / self.scales
+        if first:
+            matrix[0, 0], matrix[0, 1:] = 1, -self.centres / self.scales
         return matrix
 
     def gram(self, rows: int, weights: Array | None = None) -> Array:

@@ -12,9 +12,8 @@ from symdiv.models.columns import as_frame
 from symdiv.models.errors import name_rows
 from symdiv.models.fitted import Array
 from symdiv.models.names import find_column
-from symdiv.models.regression.families import FAMILIES, LINKS, law_of
+from symdiv.models.regression.families import FAMILIES, LINKS, parameters_of
 from symdiv.models.regression.inputs import Origin, check_trials, per_row, read_matrix, total_offset
-from symdiv.models.regression.mixed import normal_rule
 from symdiv.models.regression.parts import Part
 from symdiv.models.regression.problem import Problem
 
@@ -78,11 +77,17 @@ def expected(problem: Problem, theta: Array) -> Array:
         return np.exp(predictors[0] + theta[-1] ** 2 / 2)
     inverse = LINKS[problem.link].inverse
     if problem.groups is not None:
-        rule = zip(*normal_rule(), strict=True)
+        step = 0.5 / max(theta[-1], 1)  # of a trapezoidal rule that resolves the link
+        points = np.arange(-9, 9, step)
+        rule = zip(points, step * LINKS["probit"].slope(points), strict=True)
         return np.asarray(sum(w * inverse(predictors[0] + theta[-1] * u) for u, w in rule))
     if FAMILIES[problem.family].regressions == 1:
         return np.asarray(inverse(predictors[0]))
-    return np.asarray(law_of(problem.family, problem.link, predictors, None).mean())
+    law = parameters_of(problem.family, problem.link, predictors, None)
+    mean, size = np.maximum(law["mean"], 1e-200), law.get("size", np.inf)
+    if problem.roles[1] == "positive":
+        mean = mean / -np.expm1(-mean if size == np.inf else -size * np.log1p(mean / size))
+    return np.asarray(mean * LINKS["logit"].inverse(-predictors[1]))
 
 
 def _read(X: Any, part: Part, rows: int, role: str) -> Array:

@@ -9,11 +9,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import block_diag
 
 from symdiv.models.fitted import Array
 from symdiv.models.regression._rows import Rows
-from symdiv.models.regression.families import FAMILIES, ROLE_LINKS, law_of, likelihood_of
+from symdiv.models.regression.draws import draw
+from symdiv.models.regression.families import (
+    FAMILIES,
+    ROLE_LINKS,
+    law_of,
+    likelihood_of,
+    parameters_of,
+)
 from symdiv.models.regression.parts import Part
 
 #: A size, or degrees of freedom, of 2e-9.
@@ -30,7 +36,6 @@ class Problem(NamedTuple):
     weights: Array | None  #: for each unit
     parts: tuple[Part, ...]  #: for each role
     groups: NDArray[np.intp] | None = None  #: for each row, in a model with a random intercept
-    nodes: int = 0  #: of the quadrature over that intercept
 
     @property
     def roles(self) -> tuple[str, ...]:
@@ -69,19 +74,18 @@ class Problem(NamedTuple):
         trials = None if self.trials is None else self.trials[rows]
         return self._replace(y=self.y[rows], trials=trials, weights=None, parts=parts)
 
-    def objective(self, pooled: bool = True) -> Rows:
+    def objective(self) -> Rows:
         """Return what the optimiser maximises."""
-        pooled = pooled and FAMILIES[self.family].discrete and self.uniform
+        pooled = FAMILIES[self.family].discrete and self.uniform
         likelihood = likelihood_of(self.family, self.link)
         return Rows(likelihood, self.y, self.trials, self.weights, self.parts, pooled)
 
     def to_coefficients(self) -> Array:
         """Return the matrix that takes `theta` to coefficients in the data's units."""
-        signs = [-1 if role == "positive" else 1 for role in self.roles]
-        blocks = [
-            sign * part.to_coefficients() for sign, part in zip(signs, self.parts, strict=True)
-        ]
-        return np.asarray(block_diag(*blocks))
+        matrix = np.zeros((self.size, self.size))
+        for role, part, place in zip(self.roles, self.parts, self.places, strict=True):
+            matrix[place, place] = part.to_coefficients() * (-1 if role == "positive" else 1)
+        return matrix
 
     def predictors(self, theta: Array) -> list[Array]:
         """Return each part's predictor. Leading axes of `theta` are kept."""
@@ -97,7 +101,7 @@ class Problem(NamedTuple):
         """Return each unit's log-likelihood for possible outcomes, keeping their leading axes."""
         likelihood, predictors = likelihood_of(self.family, self.link), self.predictors(theta)
         values = likelihood.constants(y, self.trials)
-        for rows in batches(values.shape, 1):
+        for rows in _batches(values.shape):
             values[rows] += likelihood.derivatives(y[rows], predictors, self.trials)[0]
         return values
 
@@ -116,7 +120,8 @@ class Problem(NamedTuple):
 
     def simulate(self, theta: Array, shape: tuple[int, ...], rng: np.random.Generator) -> Array:
         """Draw outcomes, with the rows on the last axis."""
-        return np.asarray(self.law(self.predictors(theta)).rvs(shape, rng), dtype=float)
+        law = parameters_of(self.family, self.link, self.predictors(theta), self.trials)
+        return draw(self.family, law, shape, rng)
 
 
 class Solution(NamedTuple):
@@ -135,11 +140,11 @@ class Solution(NamedTuple):
     limits: tuple[tuple[int, float], ...] = ()
 
 
-def batches(shape: tuple[int, ...], cost: int) -> list[Any]:
-    """Split the first of two axes, so that a batch at `cost` numbers an entry stays small."""
+def _batches(shape: tuple[int, ...]) -> list[Any]:
+    """Split the first of two axes, so that a batch stays small."""
     if len(shape) < 2:
         return [...]
-    step = max(1, 100_000 // (shape[1] * cost))
+    step = max(1, 100_000 // shape[1])
     return [slice(start, start + step) for start in range(0, shape[0], step)]
 
 

@@ -67,7 +67,7 @@ class RegressionFit(Estimates):
         """The most probable random intercept of each group."""
         if not isinstance(self._problem, MixedProblem):
             raise AttributeError("this model has no random intercept")
-        modes = self._problem.modes(self._solution.theta)
+        modes = self._problem.integrals().describe(self._solution.theta)[0]
         return pd.Series(modes, pd.Index(self._origin.levels), name="intercept")
 
     def loglik_of(self, outcomes: ArrayLike) -> Array:

@@ -11,7 +11,6 @@ from symdiv.models.columns import as_numbers, find_groups
 from symdiv.models.parallel import check_count
 from symdiv.models.regression.families import FAMILIES, LINKS, ROLE_LINKS, choose_link
 from symdiv.models.regression.inputs import read_arrays, with_groups
-from symdiv.models.regression.mixed import NODES
 from symdiv.models.regression.problem import Solution
 from symdiv.models.regression.result import RegressionFit
 
@@ -71,7 +70,6 @@ def specify(
         raise ValueError(f"values are missing in {origin.dropped} rows")
     if groups is not None:
         problem, origin = with_groups(problem, origin, find_groups(groups, "groups"))
-        problem = problem._replace(nodes=NODES[-2])
 
     listed = dict(
         zip(problem.roles[: FAMILIES[family].regressions], (coef, zero_coef), strict=False)
