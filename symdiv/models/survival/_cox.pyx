@@ -3,11 +3,15 @@
 import numpy as np
 
 cimport cython
-from libc.math cimport INFINITY, exp, log
+from libc.math cimport INFINITY, exp, fabs, log
 from libc.string cimport memset
 
 from symdiv.models.survival._likelihood cimport PartialLikelihood
 from symdiv.models.survival._sample cimport BLOCK, Sample, listen
+
+cdef enum:
+    STRIDE = BLOCK + 8
+    STEADY = 100  # below this |η|, the squares of risks and of their inverses are far from overflow
 
 ctypedef struct Time:
     double top  # the η that its risks are relative to
@@ -22,7 +26,7 @@ ctypedef struct Time:
 cdef class CoxLikelihood(PartialLikelihood):
     """Risk-set sums run backwards in time, and each row's exposure forwards: O(n p²) in all.
 
-    The risks at each event time are relative to the largest so far, so none overflows. Truncated
+    If any η is extreme, the risks at each event time are relative to the largest so far. Truncated
     rows are subtracted from the sums, which start afresh before that can cancel many digits.
     """
 
@@ -31,7 +35,7 @@ cdef class CoxLikelihood(PartialLikelihood):
     cdef double *expected  # each row's expected number of events
     cdef Time *times
     cdef const Py_ssize_t[::1] entries
-    cdef bint truncated
+    cdef bint truncated, steady
     cdef double top, total, peak  # `peak` is the largest total since the sums started
     # For each feature:
     cdef double *totals
@@ -49,10 +53,10 @@ cdef class CoxLikelihood(PartialLikelihood):
         self.expected = self.allocate(sample.rows) if self.truncated else self.risks
         self.times = <Time *>self.allocate(sample.times * sizeof(Time) // sizeof(double))
         self.totals, self.tied_totals = self.allocate(p), self.allocate(p)
-        self.means = self.allocate(p * (BLOCK + 8))
+        self.means = self.allocate(p * STRIDE)
         self.mean_columns = <const double **>self.allocate(p)
         for j in range(p):
-            self.mean_columns[j] = self.means + j * (BLOCK + 8)
+            self.mean_columns[j] = self.means + j * STRIDE
         if self.truncated:
             self.entries = sample.entries
             for k in range(sample.times):
@@ -63,7 +67,7 @@ cdef class CoxLikelihood(PartialLikelihood):
         cdef double[::1] slopes = np.zeros(self.sample.rows)
         self.place(coef)
         with nogil:
-            self.predict(0, self.sample.rows, self.eta)
+            self.find_risks()
             self.sum_risk_sets(0)
             self.sum_exposures()
             for k in range(self.sample.times):
@@ -74,16 +78,18 @@ cdef class CoxLikelihood(PartialLikelihood):
         return slopes.base
 
     cdef double evaluate(self) except? -1 nogil:
-        cdef Py_ssize_t i, k, survivors
+        cdef Py_ssize_t i, k
+        cdef double *residuals = self.eta
 
-        self.predict(0, self.sample.rows, self.eta)
+        self.find_risks()
         cdef double loglik = self.sum_risk_sets(self.size)
         self.sum_exposures()
-        for k in range(self.sample.times):  # `eta` becomes each row's residual
-            survivors = self.sample._first[k] + self.sample._deaths[k]
-            for i in range(self.sample._first[k], self.sample._first[k + 1]):
-                self.eta[i] = (i < survivors) - self.expected[i]
-        self.add_rows(self.eta, self.expected)
+        for i in range(self.sample.rows):
+            residuals[i] = -self.expected[i]
+        for k in range(self.sample.times):
+            for i in range(self.sample._first[k], self.sample._first[k] + self.sample._deaths[k]):
+                residuals[i] += 1
+        self.add_rows(residuals, self.expected)
         return loglik
 
     cdef void finish(self) noexcept nogil:
@@ -98,47 +104,75 @@ cdef class CoxLikelihood(PartialLikelihood):
             hazard += time.hazard if time.top == top else time.hazard * exp(top - time.top)
             self.levels[k + 1] = log(hazard) - top
 
+    cdef void find_risks(self) noexcept nogil:
+        """Find each η and, unless one is extreme, each risk."""
+        cdef Py_ssize_t i, n = self.sample.rows
+        cdef double *eta = self.eta
+        cdef double *risks = self.risks
+        cdef int extreme = 0
+
+        self.predict(0, n, eta)
+        for i in range(n):
+            extreme |= not fabs(eta[i]) < STEADY
+        self.steady = not extreme
+        for i in range(n if self.steady else 0):
+            risks[i] = exp(eta[i])
+
     cdef double sum_risk_sets(self, Py_ssize_t p) except? -1 nogil:
         """Return the log-likelihood, and subtract the outer products of `p` risk-set means."""
-        cdef Py_ssize_t i, j, k, tie, first, deaths
-        cdef double loglik = 0, tied, kept, inverse, weight, hazard, tied_hazard, logs
+        cdef Py_ssize_t i, j, k, first, stop
+        cdef double loglik = 0, inverse, weight
+        cdef const double *totals = self.totals
+        cdef double *means
+        cdef Time *time
 
         for k in range(self.sample.times - 1, -1, -1):
-            first, deaths = self.sample._first[k], self.sample._deaths[k]
+            first, stop, time = self.sample._first[k], self.sample._first[k + 1], &self.times[k]
             if self.sample._opens[k + 1]:
                 self.clear(p)
             elif self.truncated:
                 self.depart(k + 1, p)
-            self.make_room(first, self.sample._first[k + 1], p)
-            self.total += self.add_risks(first + deaths, self.sample._first[k + 1], self.totals, p)
-            memset(self.tied_totals, 0, p * sizeof(double))
-            tied = self.add_risks(first, first + deaths, self.tied_totals, p)
+            if not self.steady:
+                self.make_room(first, stop, p)
+                for i in range(first, stop):
+                    self.risks[i] = exp(self.eta[i] - self.top)
+            for i in range(first, stop):
+                self.total += self.add_row(i, self.risks[i], self.totals, p)
 
-            weight, hazard, tied_hazard, logs = self.event_weights[k], 0, 0, 0
-            for tie in range(deaths):
-                kept = 1 - <double>tie / deaths if tie else 1
-                inverse = 1 / (self.total + kept * tied)
-                logs -= log(inverse)
-                i = first + tie
-                loglik += (self.eta[i] - self.top) * (self.weights[i] if self.weights else 1)
-                hazard += inverse
-                tied_hazard += kept * inverse
-                for j in range(p):
-                    self.means[j * (BLOCK + 8) + self.waiting] = inverse * (
-                        self.totals[j] + kept * self.tied_totals[j]
-                    )
-                self.mean_weights[self.waiting] = -weight
-                self.waiting += 1
-                if self.waiting == BLOCK:
-                    self.flush_means(p)
-            loglik -= weight * logs
-            self.times[k].top, self.times[k].log_total = self.top, logs / deaths
-            self.times[k].hazard, self.times[k].tied_hazard = weight * hazard, weight * tied_hazard
-            self.total += tied
+            weight, inverse, means = self.event_weights[k], 1 / self.total, self.means + self.waiting
             for j in range(p):
-                self.totals[j] += self.tied_totals[j]
+                means[j * STRIDE] = totals[j]
+            self.hold(weight * inverse * inverse, p)
+            time.top, time.log_total = self.top, log(self.total)
+            time.hazard = time.tied_hazard = weight * inverse
+            if self.sample._deaths[k] == 1:
+                loglik += weight * (self.eta[first] - self.top - time.log_total)
+            else:
+                loglik += self.break_tie(k, p)
         self.flush_means(p)
         return loglik
+
+    cdef double break_tie(self, Py_ssize_t k, Py_ssize_t p) except? -1 nogil:
+        """Take the steps of an event time after the first, and return its log-likelihood."""
+        cdef Py_ssize_t i, j, first = self.sample._first[k], deaths = self.sample._deaths[k]
+        cdef double loglik = 0, tied = 0, gone, inverse, weight = self.event_weights[k]
+        cdef Time *time = &self.times[k]
+
+        memset(self.tied_totals, 0, p * sizeof(double))
+        for i in range(first, first + deaths):
+            tied += self.add_row(i, self.risks[i], self.tied_totals, p)
+            loglik += (self.eta[i] - self.top) * (self.weights[i] if self.weights else 1)
+        for i in range(1, deaths):
+            gone = <double>i / deaths
+            inverse = 1 / (self.total - gone * tied)
+            for j in range(p):
+                self.means[j * STRIDE + self.waiting] = self.totals[j] - gone * self.tied_totals[j]
+            self.hold(weight * inverse * inverse, p)
+            time.log_total -= log(inverse)
+            time.hazard += weight * inverse
+            time.tied_hazard += weight * inverse * (1 - gone)
+        time.log_total /= deaths
+        return loglik - weight * deaths * time.log_total
 
     cdef void sum_exposures(self) noexcept nogil:
         """Find each row's `expected` number of events."""
@@ -170,7 +204,7 @@ cdef class CoxLikelihood(PartialLikelihood):
             exposure += time.hazard
 
     cdef inline void clear(self, Py_ssize_t p) noexcept nogil:
-        self.top, self.total, self.peak = -INFINITY, 0, 0
+        self.top, self.total, self.peak = 0 if self.steady else -INFINITY, 0, 0
         memset(self.totals, 0, p * sizeof(double))
 
     cdef inline void make_room(self, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t p) noexcept nogil:
@@ -184,16 +218,6 @@ cdef class CoxLikelihood(PartialLikelihood):
             self.peak *= shrink
             for j in range(p):
                 self.totals[j] *= shrink
-
-    cdef inline double add_risks(
-        self, Py_ssize_t start, Py_ssize_t stop, double *totals, Py_ssize_t p
-    ) noexcept nogil:
-        """Add some rows' risk-weighted features to `totals`, and return the sum of their risks."""
-        cdef double total = 0
-        for i in range(start, stop):
-            self.risks[i] = exp(self.eta[i] - self.top)
-            total += self.add_row(i, self.risks[i], totals, p)
-        return total
 
     cdef inline double add_row(
         self, Py_ssize_t row, double risk, double *totals, Py_ssize_t p
@@ -216,7 +240,8 @@ cdef class CoxLikelihood(PartialLikelihood):
             i = self.sample._first[k] - 1
             for _ in range(self.times[k].staying):
                 i = self.next_staying(i, k)
-                self.make_room(i, i + 1, p)
+                if not self.steady:
+                    self.make_room(i, i + 1, p)
                 self.total += self.add_row(i, exp(self.eta[i] - self.top), self.totals, p)
             listen(&self.work, (i - self.sample._first[k]) * (p + 10))
         return 0
@@ -227,6 +252,12 @@ cdef class CoxLikelihood(PartialLikelihood):
         while self.entries[row] >= k:
             row += 1
         return row
+
+    cdef inline int hold(self, double weight, Py_ssize_t p) except -1 nogil:
+        """Keep the sums that were just stored in `means`, with a weight that makes them means."""
+        self.mean_weights[self.waiting] = -weight
+        self.waiting += 1
+        return self.flush_means(p) if self.waiting == BLOCK else 0
 
     cdef int flush_means(self, Py_ssize_t p) except -1 nogil:
         count, self.waiting = self.waiting, 0

@@ -47,7 +47,8 @@ cdef class GridLikelihood(LinkedLikelihood):
         cdef const double[::1] odds = grid.odds
         cdef const Py_ssize_t[::1] loose = grid.loose
 
-        self.concave = False  # the barrier, and truncation, rule out a warm start
+        self.concave &= bool((grid.pieces.weights > 0).all())
+        self.barred = loose.shape[0] > 0
         self.shares = np.abs(grid.pieces.signs).astype(float)
         self.system = LevelSystem(self.knots + 1, sample.rows, width)
         self.sides = self.allocate((self.knots + 1) * width)

@@ -16,8 +16,8 @@ cdef class Likelihood:
     cdef double *gradient
     cdef double *information
     cdef double *levels
-    cdef double work, damping, baseline_decrement
-    cdef bint baseline_definite, baseline_settled, concave, kinked, damps_rows
+    cdef double work, damping, baseline_decrement, last_step
+    cdef bint baseline_definite, baseline_settled, concave, kinked, barred, damps_rows
 
     cdef double *allocate(self, Py_ssize_t count) except NULL
     cdef const double **rows_from(self, Py_ssize_t start) noexcept nogil

@@ -18,9 +18,9 @@ cdef class Likelihood:
 
     `levels` holds the baseline h at each knot, and then +∞. Where those are parameters, a subclass
     eliminates them from the Newton system, so that `gradient` and `information` (a lower triangle)
-    are those of the coefficients alone. It sets `concave` if there can be only one optimum, and
-    `kinked` if the optimum may be a plateau. An instance holds its own workspace, and serves one
-    thread at a time.
+    are those of the coefficients alone. It sets `concave` if there can be only one optimum,
+    `kinked` if that may be a plateau, and `barred` if a barrier rules out warm starts. An instance
+    holds its own workspace, and serves one thread at a time.
     """
 
     def __init__(self, Sample sample):
@@ -101,7 +101,7 @@ cdef class Likelihood:
             self.coef[j] += step * self.direction[j]
 
     cdef void finish(self) noexcept nogil:
-        """Bring `levels` up to date, after the coefficients' last step."""
+        """Bring `levels` up to date, after the coefficients' `last_step`."""
 
     cdef double report(self, double objective) noexcept nogil:
         """Return the log-likelihood, in the data's own weights, given the last objective."""

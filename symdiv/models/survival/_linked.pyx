@@ -68,6 +68,10 @@ cdef class LinkedLikelihood(Likelihood):
             self.lower[i] = self.levels[self.below[start + i]] + self.eta[i]
             self.upper[i] = self.levels[self.above[start + i]] + self.eta[i]
         self.link.fill_terms(self.lower, self.upper, self.terms, count)
+        for i in range(count):
+            if self.lower[i] == -INFINITY and self.upper[i] == INFINITY:
+                for k in range(INTERVAL_TERMS):
+                    self.terms[k][i] = 0  # the kernels need one finite end
         if self.damping:
             # On each row's own scale, so that heavy tails are not frozen. At 1, all are concave.
             for i in range(count):
@@ -92,6 +96,6 @@ cdef class LinkedLikelihood(Likelihood):
             self.levels[k] += step * self.steps[k]
 
     cdef void finish(self) noexcept nogil:
-        cdef double step = self.complete_direction()
+        cdef double step = self.last_step * self.complete_direction()
         for k in range(self.knots):
             self.levels[k] += step * self.steps[k]

@@ -179,7 +179,7 @@ cdef class Newton:
             self.model.restart()
             self.loglik, self.iterations = NAN, 0
             return Status.COLLINEAR
-        if start != NULL and self.model.concave:
+        if start != NULL and self.model.concave and not self.model.barred:
             for j in range(p):
                 self.model.coef[j] = start[self.chosen[j]]
             status = self.maximise()
@@ -191,10 +191,10 @@ cdef class Newton:
 
     cdef int maximise(self) except -1 nogil:
         cdef int small_steps = 0
-        cdef bint settled, asked = False
-        cdef double decrement, step, size, least = 0
+        cdef bint settled, plateau, asked = False
+        cdef double decrement, step, size, largest, least = 0
 
-        self.damping = self.model.damping = 0
+        self.damping = self.model.damping = self.model.last_step = 0
         self.objective = self.model.measure()
         for self.iterations in range(1, ITERATIONS):
             if self.iterations > 8 and not asked and self.is_extreme():
@@ -207,20 +207,25 @@ cdef class Newton:
                 break
             memcpy(self.model.direction, self.model.gradient, self.model.size * sizeof(double))
             self.solve(self.model.direction, 1)
-            decrement, step, settled = self.model.baseline_decrement, 1, True
+            decrement, step, settled, largest = self.model.baseline_decrement, 1, True, 0
             for j in range(self.model.size):
                 decrement += self.model.gradient[j] * self.model.direction[j]
-                size = fabs(self.model.direction[j])
+                size, largest = fabs(self.model.direction[j]), max(largest, fabs(self.model.coef[j]))
                 settled &= size <= 1e-5 * (1 + fabs(self.model.coef[j]))
                 step = min(step, (10 + fabs(self.model.coef[j])) / size)
 
             if fabs(decrement) < negligible and self.model.baseline_settled:
-                if settled and self.damping <= least_damping * self.model.kinked:
-                    Likelihood.move(self.model, 1)  # `finish` moves the baseline, if it is wanted
+                # Under truncation, a plateau may reach to infinity without any separation.
+                plateau = self.model.kinked and (self.model.concave or largest < 30)
+                if settled and self.damping <= least_damping * plateau:
+                    Likelihood.move(self.model, 1)
+                    self.model.last_step = 1  # `finish` moves the baseline, if it is wanted
                     return Status.FLAT if self.damping or self.is_flat() else Status.CONVERGED
                 # On the way to infinity the gain vanishes but the steps do not.
                 small_steps += 1
                 if small_steps > 2 + 10 * (self.damping > 0):
+                    if self.model.concave and (self.model.kinked or not self.damping):
+                        return Status.FLAT  # a plateau, unless the data are separated
                     break
             if self.search(min(step, self.model.complete_direction()), decrement):
                 least = 0

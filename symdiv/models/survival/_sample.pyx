@@ -115,7 +115,7 @@ cdef class Sample:
             self.entries = self.knots.passed(kept.entry, kept.strata)
 
     cdef standardise(self, const double[:, :] X):
-        cdef Py_ssize_t i, j, n = self.rows, p = X.shape[1]
+        cdef Py_ssize_t i, j, start, n = self.rows, p = X.shape[1]
         cdef const cnp.intp_t[::1] source = self.order
         cdef double a, b, c, centre, spread, work = 0
         cdef double *column
@@ -127,10 +127,11 @@ cdef class Sample:
         cdef double *scales = <double *>cnp.PyArray_DATA(self.scales)
         with nogil:
             if X.strides[0] > X.strides[1]:
-                for i in range(n):
+                for start in range(0, n, 64):  # many rows at once, so that cache misses overlap
                     for j in range(p):
-                        self.z[j * n + i] = X[source[i], j]
-                    listen(&work, p)
+                        for i in range(start, min(start + 64, n)):
+                            self.z[j * n + i] = X[source[i], j]
+                    listen(&work, 640 * p)
             for j in range(p):
                 column = self.z + j * n
                 if X.strides[0] <= X.strides[1]:
@@ -138,9 +139,12 @@ cdef class Sample:
                         column[i] = X[source[i], j]
                 # A median, since one gross outlier would drag the mean far from every other value.
                 a, b, c = column[n // 4], column[n // 2], column[3 * n // 4]
-                centre, spread = max(min(a, b), min(max(a, b), c)), 0
-                for i in range(n):
-                    spread = max(spread, fabs(column[i] - centre))
+                centre = max(min(a, b), min(max(a, b), c))
+                a = b = fabs(column[n - 1] - centre)
+                for i in range(n // 2):  # two maxima do not wait for each other
+                    a = max(a, fabs(column[2 * i] - centre))
+                    b = max(b, fabs(column[2 * i + 1] - centre))
+                spread = max(a, b)
                 centres[j], scales[j], a = centre, 1, 0
                 if spread > 8 * DBL_EPSILON * fabs(centre):  # else it varies only by rounding
                     scales[j], a = spread, 1 / spread

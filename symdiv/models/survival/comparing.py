@@ -12,6 +12,7 @@ from symdiv.models.survival.grid import lay_pieces
 from symdiv.models.survival.influence import sum_by
 from symdiv.models.survival.model import Model
 from symdiv.models.survival.outcome import Array, Outcome, Places
+from symdiv.models.survival.shape import interval_terms
 
 _CUTS = 500  # the most event times that a divergence tells apart, in each stratum
 _CELLS = 200_000  # that are worked on at once
@@ -134,7 +135,7 @@ def _row_logliks(model: Model) -> Array:
     pieces = lay_pieces(outcome, model.knots, model.knots.locate(outcome))
     effects = model.effects(model.cohort.subjects)[pieces.rows]
     ends = levels[pieces.below] + effects, levels[pieces.above] + effects
-    log_masses = model.estimator.link.kernels.interval_terms(*ends)[0]
+    log_masses = interval_terms(model.estimator.link, *ends)[0]
     return sum_by(pieces.rows, pieces.signs[None] * log_masses, len(outcome.time))[0]
 
 
@@ -174,7 +175,7 @@ def _row_divergences(first: Model, second: Model) -> Array:
 def _log_cells(model: Model, lower: Array) -> Array:
     """Return the log-probability from each edge to the next, given survival to the first."""
     upper = np.hstack([lower[:, 1:], np.full((len(lower), 1), np.inf)])
-    kernels, filled = model.estimator.link.kernels, upper > lower
+    link, filled = model.estimator.link, upper > lower
     cells = np.full(lower.shape, -np.inf)
-    cells[filled] = kernels.interval_terms(lower[filled], upper[filled])[0]
-    return cells - model.estimator.link.law.logsf(lower[:, :1])
+    cells[filled] = interval_terms(link, lower[filled], upper[filled])[0]
+    return cells - link.law.logsf(lower[:, :1])

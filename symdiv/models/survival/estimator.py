@@ -113,11 +113,8 @@ class Estimator:
         levels = solver.baseline()
         if not self._solver_gives(errors):
             influence = self.influence(sample, coef, levels)
-            try:
-                robust = errors == "sandwich"
-                covariance = influence.shifts @ influence.shifts.T if robust else influence.inverse
-            except np.linalg.LinAlgError:
-                covariance = np.diag(np.full(len(coef), np.inf))
+            robust = errors == "sandwich"
+            covariance = influence.shifts @ influence.shifts.T if robust else influence.inverse
         return Solution(status, coef, covariance, loglik, iterations, levels)
 
     def fit_additions(

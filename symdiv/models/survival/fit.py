@@ -115,6 +115,8 @@ def _fit(estimator: Estimator, complete: Cohort, errors: str | None, rows: int) 
     model = Model.fit(estimator, complete.weighted(outcome.weights), errors)
     if not model.converged:
         message = f"the fit did not converge in {model.iterations} iterations"
+        if (sizes := abs(model.coef * model.scales)).max(initial=0) > 30:
+            message += f"; the coefficient of {complete.names[sizes.argmax()]} may be infinite"
         warnings.warn(message, ConvergenceWarning, stacklevel=3)
     kept = len(complete.rows)
     return SurvivalFit._of(model, rows - kept, kept - len(model.cohort.rows))

@@ -11,7 +11,7 @@ from symdiv.models.survival.knots import Knots, innermost, sum_over_ranges
 from symdiv.models.survival.outcome import Array, Mask, Outcome, Places
 
 # The weight, relative to the mean, of a made-up subject who keeps a level finite.
-_GHOST = 1e-6
+_GHOST = 0.01
 
 
 class Pieces(NamedTuple):

@@ -9,9 +9,10 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from symdiv.models.survival.estimator import Estimator
-from symdiv.models.survival.influence import FullInfluence, Influence
+from symdiv.models.survival.influence import FullInfluence, invert, pool
 from symdiv.models.survival.model import Model
 from symdiv.models.survival.outcome import Array
+from symdiv.models.survival.shape import shape_of
 
 #: A label, a χ² statistic and its degrees of freedom.
 Test = tuple[str, float, int]
@@ -26,12 +27,7 @@ def chi_square_table(tests: Any, label: str) -> pd.DataFrame:
 
 def _quadratic(values: Array, covariance: Array) -> float:
     """Return the squared length of `values` in standard errors, or NaN if those are degenerate."""
-    variances = covariance.diagonal()
-    if not (np.isfinite(covariance).all() and (variances > 0).all()):
-        return np.nan
-    scales = np.sqrt(variances)
-    spreads, axes = np.linalg.eigh(covariance / scales / scales[:, None])
-    return float(((values / scales) @ axes) ** 2 @ (1 / spreads)) if spreads[0] > 1e-14 else np.nan
+    return float(values @ invert(covariance) @ values)
 
 
 def _by_term(model: Model, values: Array, covariance: Array) -> list[Test]:
@@ -57,20 +53,26 @@ def global_tests(model: Model) -> list[Test]:
     if not np.isnan(null.levels).any():
         influence = estimator.influence(model.sample, np.zeros(count), null.levels)
         ratio = max(2 * (model.loglik - null.loglik), 0)
-        score = _quadratic(
-            *_score(influence, influence.scores, influence.information, model.errors)
-        )
+        score = _quadratic(*_score(model, influence.scores, influence.information))
     wald = _quadratic(model.coef * model.scales, model.covariance)
     tests = [("likelihood ratio", ratio, count), ("Wald", wald, count), ("score", score, count)]
     return tests[model.errors != "ordinary" :]
 
 
-def _score(
-    influence: Influence, scores: Array, information: Array, errors: str
-) -> tuple[Array, Array]:
-    """Return the total of some scores, and its variance."""
-    pooled = influence.pooled(scores)
-    return pooled.sum(axis=1), information if errors == "ordinary" else pooled @ pooled.T
+def _score(model: Model, scores: Array, information: Array) -> tuple[Array, Array]:
+    """Return the total of some scores, and its variance.
+
+    Away from the optimum, only a smooth concave likelihood has a curvature that can serve as that.
+    """
+    outcome, shape = model.cohort.outcome, shape_of(model.estimator.link)
+    total = scores @ outcome.case_weights
+    if model.errors == "sandwich":
+        pooled = pool(outcome, scores)
+        return total, pooled @ pooled.T
+    concave = shape.log_concave and not shape.kinked and outcome.entry is None
+    if concave or model.estimator.method == "partial":
+        return total, information
+    return total, (scores * outcome.case_weights) @ scores.T
 
 
 def link_tests(model: Model) -> list[Test]:
@@ -90,19 +92,18 @@ def link_tests(model: Model) -> list[Test]:
     influence, z, count = model.influence, model.sample.design, len(model.coef)
     assert isinstance(influence, FullInfluence)
     weights, effects = model.cohort.outcome.case_weights, model.effects(model.cohort.subjects)
-    clock = model.estimator.link.law.cdf(influence.levels + np.average(effects, weights=weights))
-    # Ends at infinity have no derivatives, so the clock there is arbitrary.
+    law, positions = model.estimator.link.law, influence.levels + np.average(effects, None, weights)
+    clock, speed, ends = law.cdf(positions), law.pdf(positions), (influence.below, influence.above)
     z = z - ((np.average(model.cohort.matrix, 0, weights) - model.centres) / model.scales)[:, None]
-    ends = (np.vstack([z, z * clock[knots]]) for knots in (influence.below, influence.above))
-    _, information, scores = influence.project(*ends)
+    lower, upper = (np.vstack([z, z * clock[knots]]) for knots in ends)
+    early, late = (np.vstack([0 * z, z * speed[knots]]) for knots in ends)
+    _, information, scores = influence.project(lower, upper, (early, late))
 
     shares = information[count:, :count] @ influence.inverse
     left = information[count:, count:] - shares @ information[:count, count:]
-    total, variance = _score(
-        influence, scores[count:] - shares @ scores[:count], left, model.errors
-    )
+    total, variance = _score(model, scores[count:] - shares @ scores[:count], left)
     # With one finite level there is no time for an effect to drift in, and only rounding is left.
-    void = left.diagonal() < 1e-9 * influence.information.diagonal()
+    void = abs(left.diagonal()) < 1e-9 * influence.information.diagonal()
     total[void], along = np.nan, (model.coef * model.scales)[None]
     return [
         ("(link)", _quadratic(along @ total, along @ variance @ along.T), 1),

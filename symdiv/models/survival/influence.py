@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.linalg.lapack import dpotrf, dpotrs
 
 from symdiv.divergence import Link
 from symdiv.models.survival._likelihood import PartialLikelihood
@@ -14,8 +15,8 @@ from symdiv.models.survival._odds import OddsLikelihood
 from symdiv.models.survival._sample import Sample
 from symdiv.models.survival._system import LevelSystem
 from symdiv.models.survival.grid import lay_pieces
-from symdiv.models.survival.outcome import Array, Places
-from symdiv.models.survival.shape import shape_of
+from symdiv.models.survival.outcome import Array, Outcome, Places
+from symdiv.models.survival.shape import interval_terms, shape_of
 
 _SIDES = 16  # that are solved for at once
 
@@ -23,6 +24,21 @@ _SIDES = 16  # that are solved for at once
 def sum_by(groups: Any, values: Array, count: int) -> Array:
     """Add up the columns of `values` within groups."""
     return np.reshape([np.bincount(groups, row, count) for row in values], (len(values), count))
+
+
+def pool(outcome: Outcome, values: Array) -> Array:
+    """Weight a column for each row, and add them up within any clusters."""
+    values = values if outcome.weights is None else values * outcome.weights
+    clusters = outcome.clusters
+    return values if clusters is None else sum_by(clusters, values, clusters.max() + 1)
+
+
+def invert(matrix: Array) -> Array:
+    """Return the inverse of a symmetric matrix, or NaN unless it is clearly positive definite."""
+    root, failed = dpotrf(matrix) if len(matrix) else (matrix, 0)
+    if failed or not (root.diagonal() ** 2 > 1e-14 * matrix.diagonal()).all():
+        return np.full(matrix.shape, np.nan)
+    return dpotrs(root, np.eye(len(root)))[0] if len(root) else root
 
 
 class Influence(ABC):
@@ -58,26 +74,18 @@ class Influence(ABC):
 
     @cached_property
     def inverse(self) -> Array:
-        """The inverse of the information."""
-        scales = np.sqrt(abs(self.information.diagonal()))
-        return np.linalg.inv(self.information / scales / scales[:, None]) / scales / scales[:, None]
-
-    def pooled(self, values: Array) -> Array:
-        """Weight a column for each row, and add them up within independent units."""
-        outcome = self.sample.outcome
-        values = values if outcome.weights is None else values * outcome.weights
-        clusters = outcome.clusters
-        return values if clusters is None else sum_by(clusters, values, clusters.max() + 1)
+        """The inverse of the information, or NaN if that is not positive definite."""
+        return invert(self.information)
 
     @cached_property
     def shifts(self) -> Array:
         """A column for each independent unit: how far it moves the coefficients."""
-        return self.inverse @ self.pooled(self.scores)
+        return self.inverse @ pool(self.sample.outcome, self.scores)
 
     def level_moments(self, knots: Places, covariance: Array, errors: str) -> tuple[Array, Array]:
         """Return the levels' covariance, and theirs with the coefficients, which have theirs."""
         if errors == "sandwich":
-            moves = self.pooled(self.level_scores(knots))
+            moves = pool(self.sample.outcome, self.level_scores(knots))
             own, mixed = moves @ moves.T, moves @ self.shifts.T
         else:
             own, mixed = self.level_covariance(knots)
@@ -106,13 +114,9 @@ class FullInfluence(Influence):
         effects = np.einsum("j,ji->i", coef, sample.design)
         effects += 0 if outcome.offset is None else outcome.offset[sample.order]
         lower, upper = self.levels[self.below] + effects, self.levels[self.above] + effects
-        terms = link.kernels.interval_terms(lower, upper)
+        terms = interval_terms(link, lower, upper)
         if shape_of(link).kinked:
-            # A kink holds all the curvature, and the few rows on it would decide the errors. As in
-            # quantile regression, it is averaged over a window that shrinks with the sample.
-            width = np.count_nonzero(outcome.event) ** (-1 / 3)
-            ends = (link.kernels.interval_terms(lower + d, upper + d) for d in (-width, width))
-            terms[3:5] = np.subtract(*ends)[1:3] / (2 * width)
+            terms[3:5] = _smooth_curvatures(link, lower, upper, np.count_nonzero(outcome.event))
         self._slopes, self._terms = terms[1:3], terms * pieces.weights
         self._system = LevelSystem(len(self.levels), sample.rows, _SIDES)
         self._system.load(self.levels, self.below, self.above, self._terms)
@@ -123,19 +127,26 @@ class FullInfluence(Influence):
         """See `Influence`."""
         return self._scores
 
-    def project(self, lower: Array, upper: Array) -> tuple[Array, Array, Array]:
-        """Regress on the levels some features, which may differ between a piece's two ends.
+    def project(
+        self, lower: Array, upper: Array, rates: tuple[Array, Array] | None = None
+    ) -> tuple[Array, Array, Array]:
+        """Regress on the levels some features, given at each piece's two ends.
 
-        Return each level's share of them, and the information and scores of what is left.
+        They may depend on the level there, with derivatives `rates`. Return each level's share of
+        them, and the information and scores of what is left.
         """
-        curve_lower, curve_upper, coupling = self._terms[3:]
-        size, pull = len(self.levels), coupling * (lower - upper)
-        sides = sum_by(self.below, curve_lower * lower + pull, size)
-        sides += sum_by(self.above, curve_upper * upper - pull, size)
+        _, slope_lower, slope_upper, curve_lower, curve_upper, coupling = self._terms
+        pull = coupling * (lower - upper)
+        sides = self._at_levels(curve_lower * lower + pull, curve_upper * upper - pull)
+        if rates is not None:
+            drifts = self._at_levels(slope_lower * rates[0], slope_upper * rates[1])
+            sides -= drifts
         shadows = self._system.divide(sides.T).T
         lower, upper = lower - shadows[:, self.below], upper - shadows[:, self.above]
         parts = (lower, curve_lower), (upper, curve_upper), (lower - upper, coupling)
         information = np.sum([(values * weights) @ values.T for values, weights in parts], axis=0)
+        if rates is not None:
+            information += drifts @ shadows.T + shadows @ drifts.T
         return shadows, information, self._gather(lower, upper)
 
     def level_slopes(self, knots: Places) -> Array:
@@ -152,6 +163,10 @@ class FullInfluence(Influence):
         own = self._responses(knots)[:, self._places[knots]]
         return own, np.zeros((len(knots), self.sample.features))
 
+    def _at_levels(self, lower: Array, upper: Array) -> Array:
+        size = len(self.levels)
+        return sum_by(self.below, lower, size) + sum_by(self.above, upper, size)
+
     def _responses(self, knots: Places) -> Array:
         sides = np.zeros((len(self.levels), len(knots)))
         sides[self._places[knots], np.arange(len(knots))] = 1
@@ -162,6 +177,20 @@ class FullInfluence(Influence):
         slopes = self._slopes * self._signs
         values = slopes[0] * lower + slopes[1] * upper
         return sum_by(self.sample.order, values, len(self.sample.outcome.time))
+
+
+def _smooth_curvatures(link: Link, lower: Array, upper: Array, events: int) -> Array:
+    """Average the curvatures over a window that shrinks with the sample, as quantile regression does.
+
+    A kink holds all the curvature, and the few rows that sit on it would decide the errors. A wide
+    window has a small share, for samples so small that the narrow one may be empty.
+    """
+
+    def over(width: float) -> Array:
+        ends = (interval_terms(link, lower + d, upper + d)[1:3] for d in (-width, width))
+        return np.subtract(*ends) / (2 * width)
+
+    return (events * over(events ** (-1 / 3)) + over(4)) / (events + 1)
 
 
 class PartialInfluence(Influence):

@@ -74,6 +74,21 @@ class Model:
         """The knots at which the baseline rises."""
         return self.knots.steps(self.levels)
 
+    @cached_property
+    def openings(self) -> Knots:
+        """The knots at their earliest: between that and its own time, a step's place is unknown."""
+        outcome, knots = self.cohort.outcome, self.knots
+        if outcome.after is None:
+            return knots
+        times, following = np.full(len(knots.times) + 1, -np.inf), knots.locate(outcome)[1] + 1
+        own = (
+            ...
+            if knots.strata is None
+            else np.append(knots.strata, -1)[following] == outcome.strata
+        )
+        np.maximum.at(times, following[own], outcome.after[own])
+        return knots._replace(times=times[:-1])
+
     def effects(self, subjects: Subjects) -> Array:
         """Return what each row adds to the baseline."""
         return subjects.effects(self.coef, self.centres)

@@ -10,6 +10,7 @@ from scipy.special import ndtri
 
 from symdiv.models.columns import as_numbers
 from symdiv.models.survival.cohort import Subjects
+from symdiv.models.survival.knots import Knots
 from symdiv.models.survival.model import Model
 from symdiv.models.survival.outcome import Array, Places
 
@@ -72,15 +73,15 @@ class Curves:
             np.log(-np.log1p(-probabilities)) if self.conditional else self.law.ppf(probabilities)
         )
 
-    def reach(self, values: Array) -> tuple[Array, Places]:
+    def reach(self, values: Array, knots: Knots) -> tuple[Array, Places]:
         """Return the first time at which each curve is at a value, or ∞, and a landmark near it."""
         if self.conditional:
             values = self.law.ilogsf(self.law.logsf(self.start) - np.exp(values))
-        knots, levels = self.model.knots, self.model.levels
+        levels = self.model.levels
         wanted = values - self.effects - _ROUNDING
         # A stratum's levels rise as its times do, so they can be searched in the same way.
         passed = knots._replace(times=levels).passed(wanted, self.strata, "left")
-        first, last = (knots.passed(end, self.strata) for end in (-np.inf, np.inf))
+        first, last = knots.passed(-np.inf, self.strata, "left"), knots.passed(np.inf, self.strata)
         times = np.where(passed < last, knots.times[np.minimum(passed + 1, last)], np.inf)
         count = last - first - (levels[last] == np.inf)
         near = np.minimum(first + 1 + _snap(np.minimum(passed - first, count - 1), count), last)
@@ -124,7 +125,11 @@ def survival_table(
         if reach is None:
             return [curves.survival(values)]
         margins = reach * curves.errors(knots)
-        return [curves.survival(values + shift) for shift in (0, margins, -margins)]
+        highest = values + margins
+        if outcome.after is not None:  # a step that is under way may have been taken already
+            later = np.maximum(knots, model.openings.find(times, curves.strata, "left"))
+            highest = np.maximum(highest, curves.values(later) + reach * curves.errors(later))
+        return [curves.survival(each) for each in (values, highest, values - margins)]
 
     return _tabulate(model, subjects, ("time", "survival"), times, level, given, predict)
 
@@ -139,11 +144,12 @@ def quantile_table(
 
     def predict(curves: Curves, reach: float | None) -> list[Array]:
         values = curves.values_for(probabilities)
-        times, near = curves.reach(values)
+        times, near = curves.reach(values, model.knots)
         if reach is None:
             return [times]
         margins = reach * curves.errors(np.maximum(near, curves.origins))
-        return [times, curves.reach(values - margins)[0], curves.reach(values + margins)[0]]
+        low = curves.reach(values - margins, model.openings)[0]
+        return [times, low, curves.reach(values + margins, model.knots)[0]]
 
     return _tabulate(model, subjects, ("probability", "time"), probabilities, level, given, predict)
 

@@ -1,4 +1,4 @@
-"""What a fit must know of the shape of a link's law."""
+"""What a fit must know of a link's law."""
 
 from functools import lru_cache
 from typing import NamedTuple
@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from symdiv.divergence import Link
+from symdiv.models.survival.outcome import Array
 
 
 class Shape(NamedTuple):
@@ -13,6 +14,13 @@ class Shape(NamedTuple):
 
     log_concave: bool
     kinked: bool
+
+
+def interval_terms(link: Link, lower: Array, upper: Array) -> Array:
+    """Return `LinkKernels.interval_terms`, for intervals that may be the whole line."""
+    terms = link.kernels.interval_terms(lower, upper)
+    terms[:, (lower == -np.inf) & (upper == np.inf)] = 0
+    return terms
 
 
 @lru_cache(maxsize=64)
