@@ -10,6 +10,7 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
+from itertools import chain, islice
 from numbers import Integral
 from typing import Any, TypeVar
 
@@ -49,7 +50,10 @@ def run_tasks(tasks: Iterable[Callable[[], T]], workers: int | None) -> Iterator
     `workers` counts threads. A Dask cluster uses all of its own, whatever `workers` is.
     """
     workers = check_workers(workers)
-    if _ENCLOSING.get():
+    remaining = iter(tasks)
+    first = list(islice(remaining, 2))
+    tasks = chain(first, remaining)
+    if _ENCLOSING.get() or len(first) < 2:  # a pool would take longer to start than a small task
         for task in tasks:
             stop_if_abandoned()
             yield task()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -30,8 +31,9 @@ def ranked_information(result: Ranking | ModelAverage, *, ax: Axes | None = None
     """
     ranking = result.ranking if isinstance(result, ModelAverage) else result
     table = _drawable(ranking)
-    if isinstance(result, Ranking) and table["weight"].notna().any() and ranking.nobs:
-        result = ranking.average()
+    if isinstance(result, Ranking):
+        with suppress(ValueError):  # a ranking that has no average is drawn without its line
+            result = ranking.average()
     ax, ranks, sizes = get_axes(ax), table.index + 1, table["size"].to_numpy()
     colours, ticks = _size_colours(sizes)
     if len(ranking) <= _LABELLED:
@@ -90,6 +92,8 @@ def information_by_size(ranking: Ranking, *, ax: Axes | None = None) -> Axes:
 def directions(ranking: Ranking, *, ax: Axes | None = None) -> Axes:
     """Draw how far each subset moves when it is ranked by K(f_0 : f_θ), not by K(f_θ : f_0)."""
     table, ax = ranking.thinned_table(_DRAWN).dropna(subset="rank"), get_axes(ax)
+    if table.empty:
+        raise ValueError("there is nothing to draw: no subset could be fitted")
     ranks = table["rank"].to_numpy(float)
     moves = ranks - table.get("rank_reverse", table["rank"]).to_numpy(float)
     ax.axhline(0, color=GREY, linewidth=1)

@@ -41,7 +41,7 @@ class Effects(NamedTuple):
         )
         total = np.zeros(())
         with progress(len(pieces), "step") as advance:
-            for value in run_tasks(tasks, workers if len(pieces) > 1 else 1):
+            for value in run_tasks(tasks, workers):
                 total = total + value
                 advance(1)
         return total

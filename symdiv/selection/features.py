@@ -28,10 +28,11 @@ class Features(NamedTuple):
     numeric: Mask
 
     def block(self, rows: Places, columns: slice) -> Array:
-        """Return some of the values as doubles."""
+        """Return some of the values as doubles, in one layout whatever that of the input."""
         values = self.values[:, columns]
         values = values.toarray() if hasattr(values, "toarray") else values
-        return as_numbers(values if len(rows) == len(values) else values[rows], "X")
+        values = values if len(rows) == len(values) else values[rows]
+        return np.asfortranarray(as_numbers(values, "X"))
 
 
 class Setting(NamedTuple):

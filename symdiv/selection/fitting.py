@@ -62,7 +62,7 @@ def map_batches(
     batches = [slice(start, start + size) for start in range(0, len(members), size)]
     tasks = (partial(function, study, members[b], *(each[b] for each in extras)) for b in batches)
     with progress(len(members), "fit") as advance:
-        results = run_tasks(tasks, workers if len(batches) > 1 else 1)
+        results = run_tasks(tasks, workers)
         for batch, result in zip(batches, results, strict=True):
             advance(len(members[batch]))
             yield result
@@ -138,6 +138,8 @@ def diagnose(
 ) -> NDArray[np.int8]:
     """Return each fit's place in STATUSES, given how its solver ended."""
     labels = np.zeros(len(statuses), np.int8)
+    if not statuses.any():
+        return labels
     labels[statuses == Status.COLLINEAR] = STATUSES.index("collinear")
     labels[statuses == Status.STALLED] = STATUSES.index("not converged")
     doubtful = (statuses == Status.STALLED) | (statuses == Status.FLAT)

@@ -47,7 +47,8 @@ class Screener:
         usable = np.flatnonzero(statuses == 0)
         for places in fitting.share_rows(gaps.T[usable]) if len(usable) else ():
             columns = usable[places]
-            features, covariates, outcome = block[:, columns], self._covariates, self._outcome
+            features = block if len(columns) == len(records) else block[:, columns]
+            covariates, outcome = self._covariates, self._outcome
             if records["nobs"][columns[0]] < len(block):
                 rows = np.flatnonzero(~gaps[:, columns[0]])
                 features, covariates, outcome = features[rows], covariates[rows], outcome.take(rows)
@@ -57,19 +58,23 @@ class Screener:
 
     def _measure(self, features: Array, covariates: Array, outcome: Outcome) -> dict[str, object]:
         estimator, fixed, count = self._estimator, covariates.shape[1], features.shape[1]
+        matrix = np.concatenate([covariates, features], axis=1) if fixed else features
         try:
-            sample = estimator.prepare(np.hstack([covariates, features]), outcome)
+            sample = estimator.prepare(matrix, outcome)
         except ValueError:
             return {"status": STATUSES.index("too few events")}
         statuses, coefs, errors, logliks, base = estimator.fit_additions(sample, fixed, self.errors)
-        included = np.hstack([np.ones((count, fixed), bool), np.eye(count, dtype=bool)])
+        included = np.eye(count, fixed + count, fixed, bool)
+        included[:, :fixed] = True
         labels = fitting.diagnose(sample, estimator.method, statuses, included)
         if labels.all():
             return {"status": labels}
-        coefs[labels != 0] = errors[labels != 0] = logliks[labels != 0] = np.nan
+        failed = labels != 0
+        coefs[failed] = errors[failed] = logliks[failed] = np.nan
 
-        shares = outcome.case_weights / outcome.case_weights.sum()
-        effects = coefs[:, None] * _residuals(features, covariates, outcome, shares).T
+        shares = (weights := outcome.case_weights) / weights.sum()
+        effects = _residuals(features, covariates, outcome, shares).T
+        effects *= coefs[:, None]
         information, reverse = mean_divergences(estimator.link, self._order, effects, shares)
         statistic = (coefs / errors) ** 2 if self.wald else np.maximum(2 * (logliks - base), 0)
         figures = coefs, errors, information, reverse, statistic

@@ -194,7 +194,7 @@ def screen(
     tasks = (partial(screener.fit, block) for block in blocks)
     records, start = np.empty(count, RECORD), 0
     with progress(count, "feature") as advance:
-        for block in run_tasks(tasks, workers if count > step else 1):
+        for block in run_tasks(tasks, workers):
             records[start : (start := start + len(block))] = block
             advance(len(block))
     records["status"][~features.numeric] = STATUSES.index("not numeric")
