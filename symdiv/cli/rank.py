@@ -8,6 +8,7 @@ from contextlib import suppress
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
+from symdiv.cli.listing import add_top_option, mention_the_rest, rows_to_print
 from symdiv.cli.options import add_model_options, add_random_options, count, load
 from symdiv.cli.plotting import add_plot_option, save_plot
 from symdiv.cli.writing import write_result
@@ -61,7 +62,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("what to report")
     add = group.add_argument
     add("--show", choices=_TABLES, default="subsets", metavar="TABLE", help=", ".join(_TABLES))
-    add("--top", type=count, metavar="N", help="print only the best N subsets")
+    add_top_option(parser, "subsets")
     add("--weighting", default="information", help="information (default), reverse, aic or bic")
     add("--replicates", type=count, default=200, metavar="N", help="of the bootstrap (200)")
     add("--folds", type=count, default=10, metavar="N", help="of cross-validation (10)")
@@ -103,12 +104,13 @@ def run(args: argparse.Namespace) -> int:
     ranking = rank(args.formula, data, workers=args.workers, **given, **limits)
 
     report = _Report(ranking, args)
-    heading, table = report.table()
+    heading, table = report.table(top := rows_to_print(args))
     facts = {name: getattr(ranking, name) for name in ("forced", "nobs", "dropped", "events")}
     text = None
     if args.format == "table":
         shown = ranking.summary(table) if args.show in ("subsets", "sizes") else readable(table)
         text = f"{heading}\n\n{format_table(shown) if len(shown) else 'There are none.'}"
+        text += mention_the_rest(args) * (len(table) == top < len(ranking))
     write_result(args, heading, given | {"link": ranking.link.name} | facts, table, text)
     if args.plot:
         save_plot(args.plot, [report.figure(name) for name in args.figure or report.usual_figures])
@@ -133,10 +135,10 @@ class _Report:
         )
         return self._ranking.bootstrap(args.replicates, **options)
 
-    def table(self) -> tuple[str, pd.DataFrame]:
+    def table(self, top: int | None) -> tuple[str, pd.DataFrame]:
         """Return the heading and the table that --show names."""
         ranking, args = self._ranking, self._args
-        top = args.top or len(ranking)
+        top = top or len(ranking)
         match args.show:
             case "subsets":
                 return ranking.heading, ranking.head(top)

@@ -215,24 +215,26 @@ class Ranking(Result):
         return super().__repr__() + count_hidden(len(self))
 
     def _rows(self, places: NDArray[np.integer]) -> pd.DataFrame:
-        records = self._records[places]
+        def field(name: str) -> NDArray[Any]:
+            return self._records[name][places]
+
         columns = {
             "terms": self._names(places),
             "size": self._sizes(places),
-            **({} if self._at is None else {"effect": records["effect"]}),
-            "information": records["information"],
+            **({} if self._at is None else {"effect": field("effect")}),
+            "information": field("information"),
             "rank": as_ranks(self._ranks("information")[places]),
             "weight": self._weigh("information")[places],
-            **{name: records[name] for name in ("loglik", "aic", "bic")},
-            "nobs": records["nobs"].astype(int),
-            "status": np.array(STATUSES, dtype=object)[records["status"]],
+            **{name: field(name) for name in ("loglik", "aic", "bic")},
+            "nobs": field("nobs").astype(int),
+            "status": np.array(STATUSES, dtype=object)[field("status")],
             **{f"{name}_weight": self._weigh(name)[places] for name in ("aic", "bic")},
         }
         if "reverse" in self._criteria:
-            columns["information_reverse"] = records["reverse"]
+            columns["information_reverse"] = field("reverse")
             columns["rank_reverse"] = as_ranks(self._ranks("reverse")[places])
             columns["weight_reverse"] = self._weigh("reverse")[places]
-        return pd.DataFrame(columns)
+        return pd.DataFrame(columns, copy=False)
 
     @property
     def _forced(self) -> list[int]:

@@ -43,6 +43,18 @@ def test_each_table_is_the_librarys(name, path, capsys):
     assert "Every subset holds age" in capsys.readouterr().out
 
 
+@pytest.mark.parametrize("command", ["rank", "screen"])
+def test_only_a_table_for_reading_is_cut_short(command, path, capsys, monkeypatch):
+    def last_lines(*options):
+        assert main([command, path, "Surv(time, status == 2) ~ age + sex + bili", *options]) == 0
+        return capsys.readouterr().out.split("\n\n")[-1].splitlines()[1:]
+
+    monkeypatch.setattr("symdiv.cli.listing._READABLE", 2)
+    assert last_lines()[2].startswith("... and more")
+    assert len(last_lines("--top=3")) == 3
+    assert len(last_lines("--format=csv")) == {"rank": 7, "screen": 3}[command]
+
+
 def test_screen_reports_every_column(path, capsys):
     formula = "Surv(time, status == 2) ~ . - id"
     assert main(["screen", path, formula, "--covariates=age + sex", "--format=json"]) == 0
