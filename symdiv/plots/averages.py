@@ -81,7 +81,7 @@ def survival_curves(
     lines[0].set_label("Each model" if count == len(average) else f"The {count} heaviest models")
     ax.step(times, mixed, where="post", color=colour(1), linewidth=2.5, label="Average")
     curve = np.r_[times[0], observed.index], np.r_[1, observed]
-    ax.step(*curve, where="post", color=INK, linewidth=1, label="Kaplan-Meier, all subjects")
+    ax.step(*curve, where="post", color=INK, linewidth=1, label=f"{observed.name}, all subjects")
     ax.set(xlim=(times[0], None), ylim=(0, 1.02))
     who = "the study's subjects" if at is None else "one subject" if len(at) == 1 else "a group"
     return finish(ax, "Time", "Survival", f"{len(average):,} models, for {who}")

@@ -187,7 +187,8 @@ class ModelAverage(Result):
         """Return the study's curve without features or strata; Turnbull's, if it has intervals."""
         study, times = self.ranking._data, self._times(times)
         values, end = curves.observed(study, times)[None], study.outcome.time.max()
-        return curves.tabulate(values, times, end, ["Kaplan-Meier"]).iloc[:, 0]
+        name = "Kaplan-Meier" if study.outcome.after is None else "Turnbull"
+        return curves.tabulate(values, times, end, [name])[name]
 
     def thinned(
         self, models: int = 1000, subjects: int = 500, *, by_weight: bool = True

@@ -28,6 +28,10 @@ def test_work_that_a_task_starts_stays_in_its_thread():
     assert [len(threads) for threads in run_tasks([task] * 3, workers=2)] == [1, 1, 1]
 
 
+def test_a_lone_task_runs_in_the_callers_thread():
+    assert list(run_tasks([threading.get_ident], workers=2)) == [threading.get_ident()]
+
+
 def test_an_error_in_a_task_reaches_the_caller():
     with pytest.raises(ValueError, match="invalid literal"):
         list(run_tasks([partial(int, "1"), partial(int, "x")], workers=2))

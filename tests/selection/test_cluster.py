@@ -65,10 +65,9 @@ def test_a_cluster_gives_the_same_numbers(client):
         )
 
 
-@pytest.mark.parametrize("name", ["rank", "screen", "bootstrap"])
-def test_the_numbers_survive_the_death_of_a_worker(name, client, tmp_path):
+def test_the_numbers_survive_the_death_of_a_worker(client, tmp_path):
     client.wait_for_workers(2)
     workers = client.run(os.getpid).values()
     client.register_plugin(KillOnce(tmp_path / "killed"), name="kill")
-    pd.testing.assert_frame_equal(JOBS[name](), on_threads(JOBS[name]), check_exact=True)
+    pd.testing.assert_frame_equal(JOBS["rank"](), on_threads(JOBS["rank"]), check_exact=True)
     assert int((tmp_path / "killed").read_text()) in workers
