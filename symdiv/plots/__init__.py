@@ -8,6 +8,7 @@ from typing import Any
 
 _HOMES = {
     "averages": ("pairwise_divergences", "survival_curves"),
+    "fits": ("calibration", "predicted_curves"),
     "links": ("link_density", "link_divergence", "step_density"),
     "rankings": (
         "bootstrap_intervals",

@@ -2,6 +2,12 @@ from symdiv.kernels._abi cimport column_kernels
 from symdiv.models.survival._sample cimport Sample
 
 
+cdef enum Memo:  # what the next evaluation does with the terms of a point that many fits start from
+    IGNORE
+    RECORD
+    REPLAY
+
+
 cdef class Likelihood:
     cdef readonly Sample sample
     cdef column_kernels kernels
@@ -16,6 +22,7 @@ cdef class Likelihood:
     cdef double *gradient
     cdef double *information
     cdef double *levels
+    cdef Memo memo
     cdef double work, damping, baseline_decrement, last_step
     cdef bint baseline_definite, baseline_settled, concave, kinked, barred, damps_rows
 

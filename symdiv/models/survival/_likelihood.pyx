@@ -64,7 +64,9 @@ cdef class Likelihood:
         """Clear the derivatives, and evaluate."""
         memset(self.gradient, 0, self.size * sizeof(double))
         memset(self.information, 0, self.size * self.size * sizeof(double))
-        return self.evaluate()
+        cdef double objective = self.evaluate()
+        self.memo = IGNORE
+        return objective
 
     def covariance(self, inverse_information):
         """Return the coefficients' covariance at the optimum that was just found."""

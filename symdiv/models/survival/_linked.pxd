@@ -10,6 +10,7 @@ cdef class LinkedLikelihood(Likelihood):
     cdef int *above
     cdef double *null_levels
     cdef double *steps
+    cdef double *recorded
     cdef double[BLOCK] lower, upper, eta, scratch
     cdef double[INTERVAL_TERMS][BLOCK] storage
     cdef double *terms[INTERVAL_TERMS]

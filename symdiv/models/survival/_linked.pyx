@@ -5,6 +5,7 @@ from libc.string cimport memcpy, memset
 
 from symdiv.kernels._abi cimport CURVE_LOWER, CURVE_UPPER, LOG_MASS, SLOPE_LOWER, SLOPE_UPPER
 from symdiv.kernels._tables cimport LinkKernels
+from symdiv.models.survival._likelihood cimport RECORD, REPLAY
 from symdiv.models.survival._sample cimport Sample, listen
 
 
@@ -58,11 +59,16 @@ cdef class LinkedLikelihood(Likelihood):
 
     cdef int find_terms(self, Py_ssize_t start, Py_ssize_t count) except -1 nogil:
         """Store some rows' weighted `terms`, and point `block` at their features."""
-        cdef Py_ssize_t i, k
+        cdef Py_ssize_t i, k, n = self.sample.rows
         cdef double *curve_lower = self.terms[<int>CURVE_LOWER]
         cdef double *curve_upper = self.terms[<int>CURVE_UPPER]
         cdef double slope, extra
 
+        if self.memo == REPLAY:
+            self.rows_from(start)
+            for k in range(INTERVAL_TERMS):
+                memcpy(self.terms[k], self.recorded + k * n + start, count * sizeof(double))
+            return 0
         self.predict(start, count, self.eta)
         for i in range(count):
             self.lower[i] = self.levels[self.below[start + i]] + self.eta[i]
@@ -84,6 +90,12 @@ cdef class LinkedLikelihood(Likelihood):
             for k in range(INTERVAL_TERMS):
                 for i in range(count):
                     self.terms[k][i] *= self.weights[start + i]
+        if self.memo == RECORD:
+            if self.recorded == NULL:
+                with gil:
+                    self.recorded = self.allocate(<int>INTERVAL_TERMS * n)
+            for k in range(INTERVAL_TERMS):
+                memcpy(self.recorded + k * n + start, self.terms[k], count * sizeof(double))
         return listen(&self.work, count * (self.size * self.size + 50))
 
     cdef void restart(self) noexcept nogil:

@@ -4,12 +4,12 @@ import numpy as np
 
 cimport cython
 cimport numpy as cnp
-from libc.math cimport NAN, fabs
+from libc.math cimport NAN, fabs, sqrt
 from libc.string cimport memcpy
 from scipy.linalg.cython_blas cimport dsyrk, dtrsm
 from scipy.linalg.cython_lapack cimport dpotrf, dpotrs
 
-from symdiv.models.survival._likelihood cimport Likelihood
+from symdiv.models.survival._likelihood cimport IGNORE, RECORD, REPLAY, Likelihood, Memo
 from symdiv.models.survival._sample cimport BLOCK, listen
 
 cnp.import_array()
@@ -36,6 +36,8 @@ cdef double collinear = 1e-12
 COLLINEARITY_TOLERANCE = collinear
 # The squared length, in standard errors, of a step that is the last.
 cdef double negligible = 1e-12
+# The same in a screen. After such a step, about as much is left as its squared length.
+cdef double screening = 1e-7
 # The damping that makes a semidefinite information definite, but not an indefinite one.
 cdef double least_damping = 1e-6
 
@@ -52,12 +54,13 @@ cdef class Newton:
     cdef double *factor  # the Cholesky factor of the information
     cdef double *spreads  # the diagonal of that of the Gram matrix
     cdef Py_ssize_t *chosen
-    cdef double objective, loglik, damping
+    cdef double objective, loglik, damping, tolerance
     cdef int iterations
+    cdef Memo memo  # for the next warm start
 
     def __init__(self, Likelihood model, separates):
         cdef Py_ssize_t p = model.sample.features
-        self.separates = separates
+        self.separates, self.tolerance = separates, negligible
         self.model, self.factor = model, model.allocate(p * p + 2 * p)
         self.spreads, self.chosen = self.factor + p * p, <Py_ssize_t *>(self.factor + p * p + p)
 
@@ -140,6 +143,9 @@ cdef class Newton:
             warm, base = self.run(fixed, NULL) == Status.CONVERGED, self.loglik
             memcpy(&start[0], self.model.coef, fixed * sizeof(double))
             memcpy(&levels[0], self.model.levels, width)
+            self.memo = RECORD
+            if self.model.concave and not (self.model.kinked or self.model.barred):
+                self.tolerance = screening
             for i in range(count):
                 self.chosen[fixed] = fixed + i
                 memcpy(self.model.levels, &levels[0], width)
@@ -151,6 +157,7 @@ cdef class Newton:
                     if not plain:
                         with gil:
                             found[1, i] = self.covariance()[fixed, fixed]
+        self.tolerance, self.memo = negligible, IGNORE
         return statuses.base, *found.base, base
 
     cdef covariance(self):
@@ -182,6 +189,7 @@ cdef class Newton:
         if start != NULL and self.model.concave and not self.model.barred:
             for j in range(p):
                 self.model.coef[j] = start[self.chosen[j]]
+            self.model.memo, self.memo = self.memo, IGNORE if self.memo == IGNORE else REPLAY
             status = self.maximise()
         if status != Status.CONVERGED:
             self.model.restart()
@@ -211,18 +219,19 @@ cdef class Newton:
             for j in range(self.model.size):
                 decrement += self.model.gradient[j] * self.model.direction[j]
                 size, largest = fabs(self.model.direction[j]), max(largest, fabs(self.model.coef[j]))
-                settled &= size <= 1e-5 * (1 + fabs(self.model.coef[j]))
+                settled &= size <= 10 * sqrt(self.tolerance) * (1 + fabs(self.model.coef[j]))
                 step = min(step, (10 + fabs(self.model.coef[j])) / size)
 
-            if fabs(decrement) < negligible and self.model.baseline_settled:
+            if fabs(decrement) < self.tolerance and self.model.baseline_settled:
                 # Under truncation, a plateau may reach to infinity without any separation.
                 plateau = self.model.kinked and (self.model.concave or largest < 30)
                 if settled and self.damping <= least_damping * plateau:
                     Likelihood.move(self.model, 1)
+                    self.objective += decrement / 2
                     self.model.last_step = 1  # `finish` moves the baseline, if it is wanted
                     return Status.FLAT if self.damping or self.is_flat() else Status.CONVERGED
                 # On the way to infinity the gain vanishes but the steps do not.
-                small_steps += 1
+                small_steps += decrement < negligible
                 if small_steps > 2 + 10 * (self.damping > 0):
                     if self.model.concave and (self.model.kinked or not self.damping):
                         return Status.FLAT  # a plateau, unless the data are separated

@@ -46,12 +46,13 @@ class Comparable(Estimates):
 
     @property
     def outcomes(self) -> Array:
-        """For each row the ends of the interval that holds its event, its entry and its stratum."""
+        """For each row the ends of its event's interval, its entry, stratum and weight in a unit."""
         outcome = self._data.outcome
         upper = np.where(outcome.event, outcome.time, np.inf)
         entry = -np.inf if outcome.entry is None else outcome.entry
         strata = 0 if outcome.strata is None else outcome.strata
-        return np.column_stack(np.broadcast_arrays(outcome.lower, upper, entry, strata))
+        within = _find_units(outcome)[2]
+        return np.column_stack(np.broadcast_arrays(outcome.lower, upper, entry, strata, within))
 
     @property
     def rows(self) -> Places:

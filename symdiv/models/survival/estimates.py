@@ -142,6 +142,8 @@ def _describe(outcome: Outcome, errors: str) -> list[str]:
         parts.append(f"{len(np.unique(outcome.strata))} strata")
     if outcome.entry is not None:
         parts.append("left truncation")
+    if outcome.exact.all():
+        parts.append("no censoring (a positive coefficient means a lower outcome)")
     if outcome.after is not None:
         left = np.count_nonzero(outcome.after == -np.inf)
         inside = np.count_nonzero(outcome.after < outcome.time) - left

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from numbers import Integral
 from typing import Any
 
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from symdiv.models.survival import inference
+from symdiv.models.survival.calibration import calibration_table
 from symdiv.models.survival.comparing import Comparable
 from symdiv.models.survival.concordance import concordance
 from symdiv.models.survival.prediction import critical_value, quantile_table, survival_table
@@ -78,6 +80,19 @@ class SurvivalFit(Comparable):
             which is what a wrong link looks like. Then come each term alone, and all at once.
         """
         return inference.chi_square_table(inference.link_tests(self._model), "term")
+
+    def calibration(self, groups: int = 3) -> pd.DataFrame:
+        """Set the fitted curves beside the observed ones, in equal groups of the linear predictor.
+
+        Returns
+        -------
+        DataFrame
+            A line for each `group` (1 has the lowest risk), its number of `rows` and each `time`,
+            with the mean `fitted` survival, and the `observed` by Kaplan-Meier or Turnbull.
+        """
+        if not (isinstance(groups, Integral) and 1 <= groups <= 100):
+            raise ValueError(f"groups must be a whole number from 1 to 100, not {groups!r}")
+        return calibration_table(self._model, groups)
 
     def predict(self, data: Any = None, *, strata: Any = None, offset: Any = None) -> pd.Series:
         """Return the linear predictor β'z plus any offset, for new rows or else the fitted ones.
