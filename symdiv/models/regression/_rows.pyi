@@ -15,7 +15,7 @@ class Rows(Objective):
         trials: Array | None,
         weights: Array | None,
         parts: Sequence[Part],
-        pooled: bool,
+        counts: bool,
     ) -> None: ...
     def constant(self) -> float: ...
     def fit_each(

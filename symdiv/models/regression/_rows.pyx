@@ -17,8 +17,8 @@ cnp.import_array()
 
 cdef enum:
     BLOCK = 256  # rows, whose terms and features then fit in the cache
-    TABLE = 1024  # the counts below which rows without features are tabulated
-    WIDE = 24  # the features from which BLAS forms a part's information, a PANEL of them at a time
+    TABLE = 1024  # the counts below which rows are pooled
+    WIDE = 56  # the features from which BLAS forms a part's information, a PANEL of them at a time
     PANEL = 48
 
 cdef column_kernels kernels = (<Variant>ACTIVE).columns
@@ -30,8 +30,8 @@ for _row in range(BLOCK):
 cdef class Rows(Objective):
     """The log-likelihood of independent rows, less its constant, in the coefficients of `parts`.
 
-    `trials` and `weights` are None where they are all 1. If `pooled`, rows differ only in their
-    counts, and equal ones are taken together.
+    `trials` and `weights` are None where they are all 1. If the outcomes are `counts` without
+    trials, equal ones are taken together wherever nothing else tells their rows apart.
     """
 
     cdef RowLikelihood likelihood
@@ -41,6 +41,7 @@ cdef class Rows(Objective):
     cdef const double *all_y
     cdef const double *trials
     cdef const double *weights
+    cdef const double *all_weights
     cdef const double *offsets[<int>MAX_PREDICTORS]
     cdef Py_ssize_t first[<int>MAX_PREDICTORS + 1]  # each part's first coefficient
     cdef const double **columns  # NULL for an intercept
@@ -49,9 +50,10 @@ cdef class Rows(Objective):
     cdef double *terms[<int>MAX_TERMS]
     cdef double *predictors
     cdef double *product
-    cdef double *table  # NULL unless rows are pooled
+    cdef double *table  # NULL unless the outcomes are counts
+    cdef bint uniform
 
-    def __init__(self, RowLikelihood likelihood not None, y, trials, weights, parts, bint pooled):
+    def __init__(self, RowLikelihood likelihood not None, y, trials, weights, parts, bint counts):
         cdef Py_ssize_t j, k, width
         cdef const double *features
         if len(parts) != likelihood.predictors:
@@ -80,9 +82,10 @@ cdef class Rows(Objective):
             self.terms[k] = self.predictors + (MAX_PREDICTORS + k) * BLOCK
         for k in range(likelihood.predictors):
             self.inputs[1 + k] = self.predictors + k * BLOCK
-        if pooled:
+        self.uniform = all([part.uniform for part in parts])
+        if counts:
             self.table = self.allocate(2 * TABLE)
-        self.weigh_rows(self.weights)
+        self.weigh_rows(self.weights, self.uniform)
 
     cdef const double *hold(self, values, Py_ssize_t size) except? NULL:
         if values is None:
@@ -98,13 +101,14 @@ cdef class Rows(Objective):
         self.arrays.append(array)
         return <double *>cnp.PyArray_DATA(array)
 
-    cdef void weigh_rows(self, const double *weights) noexcept nogil:
-        """Give the rows these weights, and pool them if they may be and their counts are small."""
+    cdef void weigh_rows(self, const double *weights, bint pooled) noexcept nogil:
+        """Give the rows these weights. They are `pooled` only if their counts are small."""
         cdef Py_ssize_t i, count = 0, top = 0
         cdef const double *y = self.all_y
         cdef double *totals = self.table
         self.y, self.weights, self.rows = y, weights, self.all_rows
-        if not totals:
+        self.all_weights = weights
+        if not (pooled and totals):
             return
         for i in range(self.rows):
             if not 0 <= y[i] < TABLE:
@@ -124,32 +128,32 @@ cdef class Rows(Objective):
         cdef Py_ssize_t count, start = 0
         cdef double total = 0
         with nogil:
+            self.weigh_rows(self.all_weights, True)
             while start < self.rows:
                 count = self.select(start)
                 self.likelihood.constant(self.inputs, self.terms, count)
                 self.weigh(start, count, 1)
                 total += sum_of(self.terms[0], count)
                 start += count
+            self.weigh_rows(self.all_weights, self.uniform)
         return total
 
     def fit_each(self, const double[:, ::1] weights, const double[::1] start, lower, upper):
-        """Maximise under each row of `weights`. Return the coefficients and the statuses.
-
-        This uses the objective up: it is left without rows.
-        """
+        """Maximise under each row of `weights`. Return the coefficients and the statuses."""
         if weights.shape[1] != self.all_rows or start.shape[0] != self.size:
             raise ValueError(f"expected {self.all_rows} weights a fit and {self.size} coefficients")
         cdef Optimiser optimiser = Optimiser(self, lower, upper)
         cdef double[:, ::1] found = np.empty((weights.shape[0], self.size))
         cdef cnp.int8_t[::1] statuses = np.empty(weights.shape[0], np.int8)
+        cdef const double *own = self.all_weights
         try:
             with nogil:
                 for k in range(weights.shape[0]):
-                    self.weigh_rows(&weights[k, 0])
+                    self.weigh_rows(&weights[k, 0], self.uniform)
                     memcpy(&found[k, 0], &start[0], self.size * sizeof(double))
                     statuses[k] = <cnp.int8_t>optimiser.run(&found[k, 0])
         finally:
-            self.rows = 0
+            self.weigh_rows(own, self.uniform)
         return found.base, statuses.base
 
     cdef double evaluate(self, const double *x, double *gradient, double *information) noexcept nogil:

@@ -11,7 +11,7 @@ from symdiv.models._optimiser import Status, maximise
 from symdiv.models.fitted import Array
 from symdiv.models.regression.boundaries import SEPARATION, Examination
 from symdiv.models.regression.families import FAMILIES
-from symdiv.models.regression.location import solve_laplace, standardised
+from symdiv.models.regression.location import solve_laplace, solve_normal, standardised
 from symdiv.models.regression.mixed import MixedProblem, solve_mixed
 from symdiv.models.regression.problem import Problem, Solution
 from symdiv.models.regression.starts import count_starts, resistant_starts, spread_starts
@@ -25,11 +25,11 @@ def solve(problem: Problem, earlier: Solution | None = None) -> Solution:
     start = None if earlier is None or earlier.failure or earlier.limits else earlier.theta
     if isinstance(problem, MixedProblem):
         return solve_mixed(problem, solve(problem.without_groups()), start)
-    if problem.family == "laplace":
-        return solve_laplace(problem)
+    if problem.family in ("normal", "laplace"):
+        return solve_normal(problem) if problem.family == "normal" else solve_laplace(problem)
     discrete = FAMILIES[problem.family].discrete
     search = _search if discrete else standardised(_search)
-    if start is None and problem.family != "normal":
+    if start is None:
         start = _pilot(problem)
     best = None if start is None else search(problem, start)
     if best is None or _may_improve(best):
@@ -88,7 +88,7 @@ def _better(best: Solution | None, found: Solution) -> Solution:
 def _may_improve(solution: Solution) -> bool:
     """Whether another start is worth trying."""
     problem = solution.problem
-    if problem.family in ("poisson", "binomial", "normal"):  # these have no lesser optima
+    if problem.family in ("poisson", "binomial"):  # these have no lesser optima
         return bool(solution.failure)
     if solution.failure or problem.family == "normal-mixture":
         return True

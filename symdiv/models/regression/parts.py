@@ -7,7 +7,7 @@ from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.linalg.lapack import dpotrf
+from scipy.linalg.lapack import dgesv, dpotrf
 
 from symdiv.models.errors import CollinearityError
 from symdiv.models.fitted import Array
@@ -15,6 +15,7 @@ from symdiv.models.regression._scans import standardise
 
 #: The share of a feature's sum of squares that the features before it must leave unexplained.
 COLLINEAR = 1e-12
+_GRAM_ENTRIES = 50_000  # in a block of rows, which then stays in the cache and lets Ctrl-C in
 
 
 class Part(NamedTuple):
@@ -82,24 +83,42 @@ class Part(NamedTuple):
 
     def gram(self, rows: int, weights: Array | None = None) -> Array:
         """Return the weighted sums of squares and products of `design`."""
-        gram, first = np.empty((len(self.names),) * 2), int(self.intercept)
-        gram[0, 0] = rows if weights is None else weights.sum()
+        gram, first = np.zeros((len(self.names),) * 2), int(self.intercept)
         if self.columns is not None:
-            weighted = self.columns if weights is None else self.columns * weights
-            gram[first:, first:] = weighted @ self.columns.T
-            if first:
-                gram[0, 1:] = gram[1:, 0] = weighted.sum(axis=1)
+            step = max(_GRAM_ENTRIES // len(self.columns), 512)
+            for start in range(0, rows, step):
+                block = self.columns[:, start : start + step]
+                weighted = block if weights is None else block * weights[start : start + step]
+                gram[first:, first:] += weighted @ block.T
+                gram[:first, first:] += weighted.sum(axis=1)
+        if first:
+            gram[0, 0], gram[1:, 0] = rows if weights is None else weights.sum(), gram[0, 1:]
         return gram
 
-    def regress(self, values: Array, weights: Array | None) -> Array:
-        """Return the least-squares coefficients for `values`, ignoring the offset."""
+    def regress(self, values: Array, weights: Array | None, gram: Array | None = None) -> Array:
+        """Solve the normal equations for `values`, ignoring the offset.
+
+        A slight ridge lets them be singular. Regressing the residuals recovers what that loses.
+        """
         weighted = values if weights is None else values * weights
-        sums = [weighted.sum()] * self.intercept
+        sums = np.empty(len(self.names))
+        sums[0] = weighted.sum()
         if self.columns is not None:
-            sums += list(self.columns @ weighted)
-        gram = self.gram(len(values), weights)
-        scales = _norms(gram)
-        return np.linalg.lstsq(gram / scales / scales[:, None], sums / scales)[0] / scales
+            sums[self.intercept :] = self.columns @ weighted
+        gram = (self.gram(len(values), weights) if gram is None else gram).copy()
+        gram.flat[:: len(gram) + 1] = gram.diagonal() * (1 + 1e-14) + 1e-300
+        return np.asarray(dgesv(gram, sums)[2])
+
+    def least_squares(self, y: Array, weights: Array | None) -> tuple[Array, Array, Array]:
+        """Return the coefficients that bring `predict` closest to `y`, the residuals and `gram`."""
+        gram, theta = self.gram(len(y), weights), np.zeros(len(self.names))
+        residuals = y if self.offset is None else y - self.offset
+        for _ in range(8):
+            theta += (step := self.regress(residuals, weights, gram))
+            residuals = y - self.predict(theta)
+            if abs(step).max() <= 1e-7 * abs(theta).max():
+                break
+        return theta, residuals, gram
 
     def null_space(self, rows: Any) -> Array:
         """Return, as columns, the directions that move no predictor among the flagged `rows`."""

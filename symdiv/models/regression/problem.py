@@ -43,15 +43,14 @@ class Problem(NamedTuple):
         return FAMILIES[self.family].roles
 
     @property
-    def places(self) -> list[slice]:
+    def places(self) -> tuple[slice, ...]:
         """Where each part's coefficients are in `theta`."""
-        ends = accumulate((len(part.names) for part in self.parts), initial=0)
-        return [slice(*pair) for pair in pairwise(ends)]
+        return _places(*[len(part.names) for part in self.parts])
 
     @property
     def size(self) -> int:
         """The length of `theta`."""
-        return sum(len(part.names) for part in self.parts)
+        return int(self.places[-1].stop)
 
     @property
     def unit_count(self) -> int:
@@ -76,9 +75,9 @@ class Problem(NamedTuple):
 
     def objective(self) -> Rows:
         """Return what the optimiser maximises."""
-        pooled = FAMILIES[self.family].discrete and self.uniform
+        counts = FAMILIES[self.family].discrete and self.trials is None
         likelihood = likelihood_of(self.family, self.link)
-        return Rows(likelihood, self.y, self.trials, self.weights, self.parts, pooled)
+        return Rows(likelihood, self.y, self.trials, self.weights, self.parts, counts)
 
     def to_coefficients(self) -> Array:
         """Return the matrix that takes `theta` to coefficients in the data's units."""
@@ -146,6 +145,11 @@ def _batches(shape: tuple[int, ...]) -> list[Any]:
         return [...]
     step = max(1, 100_000 // shape[1])
     return [slice(start, start + step) for start in range(0, shape[0], step)]
+
+
+@cache
+def _places(*widths: int) -> tuple[slice, ...]:
+    return tuple(slice(*pair) for pair in pairwise(accumulate(widths, initial=0)))
 
 
 @cache

@@ -63,11 +63,7 @@ def count_starts(problem: Problem) -> Iterator[Array]:
 
 def spread_starts(problem: Problem) -> Iterator[Array]:
     """Yield starts around the least-squares fit."""
-    main = problem.parts[0]
-    theta = np.zeros(len(main.names))
-    for _ in range(2):  # the second pass recovers what the normal equations lose
-        theta += main.regress(problem.y - main.predict(theta), problem.weights)
-    return _around(problem, theta)
+    return _around(problem, problem.parts[0].least_squares(problem.y, problem.weights)[0])
 
 
 def resistant_starts(solution: Solution) -> Iterator[Array]:
@@ -100,9 +96,6 @@ def _around(problem: Problem, theta: Array) -> Iterator[Array]:
     unit = max(abs(residuals).max(), np.finfo(float).tiny)
     spread = math.log(np.average((residuals / unit) ** 2, weights=weights) + 1e-300) / 2
     spread = max(spread + math.log(unit), -700)
-    if problem.family == "normal":
-        yield np.append(theta, spread)
-        return
     robust = theta.copy()
     if main.intercept:
         robust[0] += median(residuals, weights)
