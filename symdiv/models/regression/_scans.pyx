@@ -5,8 +5,19 @@ import numpy as np
 from libc.float cimport DBL_EPSILON
 from libc.math cimport fabs
 
+from symdiv.kernels import ACTIVE
+from symdiv.kernels._abi cimport column_kernels
+from symdiv.kernels._tables cimport Variant
+
 cdef enum:
-    BLOCK = 256  # rows that are transposed at a time
+    BLOCK = 256  # rows that are taken at a time
+    NARROW = 32
+
+#: The most features that `narrow_gram` takes. With more, BLAS is quicker.
+NARROW_FEATURES = NARROW
+
+cdef column_kernels kernels = (<Variant>ACTIVE).columns
+cdef double[::1] ones = np.ones(BLOCK)
 
 
 def are_counts(const double[:] values, double most):
@@ -17,6 +28,28 @@ def are_counts(const double[:] values, double most):
         if not (0 <= value <= most and <long long>value == value):
             return False
     return True
+
+
+def narrow_gram(const double[:, ::1] columns, bint intercept, const double[::1] weights):
+    """Return the weighted products of features that are one to a row, after any intercept."""
+    cdef Py_ssize_t j, k, start = 0, n = columns.shape[1], p = columns.shape[0] + intercept
+    cdef const double *block[NARROW + 1]
+    if columns.shape[0] > NARROW or (weights is not None and weights.shape[0] != n):
+        raise ValueError("the features are too many, or the weights do not match them")
+    cdef double[:, ::1] gram = np.zeros((p, p))
+    cdef bint weighted = weights is not None
+    with nogil:
+        block[0] = &ones[0]
+        while start < n:
+            for j in range(intercept, p):
+                block[j] = &columns[j - intercept, start]
+            k = min(n - start, <Py_ssize_t>BLOCK)
+            kernels.gram(block, &weights[start] if weighted else &ones[0], p, k, &gram[0, 0])
+            start += BLOCK
+        for j in range(p):
+            for k in range(j):
+                gram[k, j] = gram[j, k]
+    return gram.base
 
 
 def standardise(const double[:, :] X, bint centred):

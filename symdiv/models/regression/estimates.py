@@ -211,12 +211,12 @@ def _values(solution: Solution) -> tuple[Array, Array]:
     slopes = np.ones(len(values))
     for j, limit in solution.limits:
         values[j], slopes[j] = limit, np.nan
-    for j, (part, role) in enumerate(_labels(solution.problem)):
-        if part == ANCILLARY:
-            link = LINKS[ROLE_LINKS[role]]
-            with np.errstate(all="ignore"):
-                slopes[j] = np.nan if j in solution.pinned else link.slope(values[j])
-                values[j] = link.inverse(values[j])
+    roles = solution.problem.roles[FAMILIES[solution.problem.family].regressions :]
+    for j, role in enumerate(roles, len(values) - len(roles)):
+        link = LINKS[ROLE_LINKS[role]]
+        with np.errstate(all="ignore"):
+            slopes[j] = np.nan if j in solution.pinned else link.slope(values[j])
+            values[j] = link.inverse(values[j])
     return values, slopes
 
 

@@ -64,9 +64,9 @@ def check_outcomes(
 ) -> Array:
     """Return `y`, unless the family cannot give one of its values."""
     most = 1 if family == "binomial" else MAX_COUNT
-    if (trials is None and are_counts(y, most)) or not (
-        flagged := impossible(family, y, trials)
-    ).any():
+    if trials is None and FAMILIES[family].discrete and are_counts(y, most):
+        return y
+    if not (flagged := impossible(family, y, trials)).any():
         return y
     if family != "binomial":
         counts = f"whole numbers from 0 to {MAX_COUNT:.0e}"
@@ -126,7 +126,8 @@ def assemble(family: str, link: str, columns: Columns, parts: list[Part]) -> Pro
         parts = [main, main._replace(offset=None)]
     if "positive" in roles and parts[1].offset is not None:
         parts = [main, parts[1]._replace(offset=-parts[1].offset)]
-    main = main._replace(offset=total_offset(link, [main.offset, offset], exposure, index))
+    if offset is not None or exposure is not None:
+        main = main._replace(offset=total_offset(link, [main.offset, offset], exposure, index))
     every = (main, *parts[1:], *[Part()] * (len(roles) - len(parts)))
     trials, weights = (None if array is None else array.copy() for array in (trials, weights))
     return Problem(family, link, y.copy(), trials, weights, every)
@@ -231,17 +232,18 @@ def read_arrays(
     if groups is not None and (groups := np.asarray(pd.Series(groups))).shape != y.shape:
         raise ValueError(f"groups must have a label for each of the {total} rows")
 
-    missing = np.zeros(total, bool) if groups is None else pd.isna(groups)
+    gaps = [] if groups is None else [pd.isna(groups)]
     for role, array in zip((*designs, *Columns._fields), (*matrices, *vectors), strict=False):
         if array is not None and not np.isfinite(array).all():
             if (infinite := np.isinf(array).reshape(total, -1).any(axis=1)).any():
                 raise ValueError(f"{role} is not finite in {name_rows(infinite)}")
-            missing |= np.isnan(array).reshape(total, -1).any(axis=1)
-    if missing.all():
+            gaps.append(np.isnan(array).reshape(total, -1).any(axis=1))
+    rows = np.flatnonzero(~np.any(gaps, axis=0)) if gaps else range(total)
+    if not len(rows):
         raise ValueError(f"no rows are left to fit: {total} were given, and none is complete")
     origin, index = Origin(sources=_sources(given)), None
-    if missing.any():
-        rows = np.flatnonzero(~missing)
+    if len(rows) < total:
+        rows = np.asarray(rows)
         origin, index = origin._replace(rows=rows, dropped=total - len(rows)), pd.Index(rows)
         matrices = tuple(matrix[rows] for matrix in matrices)
         *vectors, groups = (None if array is None else array[rows] for array in (*vectors, groups))

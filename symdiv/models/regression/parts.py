@@ -11,11 +11,11 @@ from scipy.linalg.lapack import dgesv, dpotrf
 
 from symdiv.models.errors import CollinearityError
 from symdiv.models.fitted import Array
-from symdiv.models.regression._scans import standardise
+from symdiv.models.regression._scans import NARROW_FEATURES, narrow_gram, standardise
 
 #: The share of a feature's sum of squares that the features before it must leave unexplained.
 COLLINEAR = 1e-12
-_GRAM_ENTRIES = 50_000  # in a block of rows, which then stays in the cache and lets Ctrl-C in
+_BLOCK = 1024  # rows to a call of BLAS, which Ctrl-C cannot stop
 
 
 class Part(NamedTuple):
@@ -83,12 +83,14 @@ class Part(NamedTuple):
 
     def gram(self, rows: int, weights: Array | None = None) -> Array:
         """Return the weighted sums of squares and products of `design`."""
+        if self.columns is not None and len(self.columns) <= NARROW_FEATURES:
+            weights = None if weights is None else np.ascontiguousarray(weights)
+            return narrow_gram(self.columns, self.intercept, weights)
         gram, first = np.zeros((len(self.names),) * 2), int(self.intercept)
         if self.columns is not None:
-            step = max(_GRAM_ENTRIES // len(self.columns), 512)
-            for start in range(0, rows, step):
-                block = self.columns[:, start : start + step]
-                weighted = block if weights is None else block * weights[start : start + step]
+            for start in range(0, rows, _BLOCK):
+                block = self.columns[:, start : start + _BLOCK]
+                weighted = block if weights is None else block * weights[start : start + _BLOCK]
                 gram[first:, first:] += weighted @ block.T
                 gram[:first, first:] += weighted.sum(axis=1)
         if first:

@@ -62,7 +62,7 @@ def on_new_rows(
             offset = -offset
         if part.columns is not None:
             part = part._replace(
-                columns=((matrix[:, -len(part.scales) :] - part.centres) / part.scales).T
+                columns=((matrix[:, -len(part.scales) :] - part.centres) / part.scales).T.copy()
             )
         parts[k] = part._replace(offset=offset)
     trials = check_trials(problem.family, columns.get("trials"), index)
