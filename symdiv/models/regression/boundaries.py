@@ -155,9 +155,11 @@ class Examination:
         if (moved == active).all() and not (rising.any() and falling.any()):
             if role in _SUBJECTS and active.any() and abs(predictor[active]).min() > 4:
                 note = f"{_SUBJECTS[role]} is {int(rising.any())} in every row."
+                if k == 0 and "positive" in problem.roles:
+                    note = "Every positive count is 1."
                 self._hold_part(k, math.inf if rising.any() else -math.inf, note)
             else:
-                self._hold_part(k, math.nan, f"The {role} parameters then have no effect.")
+                self._hold_part(k, math.nan, f"The {role} part then has no effect.")
         elif role == "zero" and moved.any():
             self.pinned.update(
                 place.start + int(j) for j in qr(free.T, pivoting=True)[2][: len(free.T)]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -77,10 +77,14 @@ class Estimates(Result):
         """The Newton steps of the search that found this optimum."""
         return self._solution.iterations
 
-    @property
+    @cached_property
     def loglik(self) -> float:
         """The log-likelihood with all its constants."""
-        return float(self._solution.loglik)
+        problem, weights = self._problem, self._problem.weights
+        if not (self.converged and problem.loses_digits(problem.y)):
+            return float(self._solution.loglik)
+        values = problem.pointwise(self._solution.theta, problem.y)
+        return float(values.sum() if weights is None else weights @ np.where(weights, values, 0))
 
     @property
     def nparams(self) -> int:
@@ -227,10 +231,9 @@ def _covariance(solution: Solution, slopes: Array) -> Array:
         return np.full_like(information, np.nan)
     information, identity = information.copy(), np.eye(len(theta))
     if problem.family == "negbin":  # a generalised linear model, once its size is known
-        expected = 1 / (np.exp(-problem.predictors(theta)[0]) + math.expm1(theta[-1]))
-        expected = expected * (
-            np.ones(len(problem.y)) if problem.weights is None else problem.weights
-        )
+        weights = np.ones(len(problem.y)) if problem.weights is None else problem.weights
+        eta = problem.predictors(theta)[0].clip(-700, 700)
+        expected = weights / (np.exp(-eta) + math.expm1(theta[-1]))
         information[:-1, :-1] = problem.parts[0].gram(len(expected), expected)
         information[-1, :-1] = information[:-1, -1] = 0
     for j in solution.pinned:

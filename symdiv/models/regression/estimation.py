@@ -23,6 +23,11 @@ _MANY_ROWS, _THINNING = 30_000, 17
 def solve(problem: Problem, earlier: Solution | None = None) -> Solution:
     """Maximise the likelihood, starting from an `earlier` solution if that was an ordinary one."""
     start = None if earlier is None or earlier.failure or earlier.limits else earlier.theta
+    if problem.weights is not None and 0 < (total := problem.weights.sum()) < 0.5:
+        found = solve(problem._replace(weights=problem.weights / total), earlier)
+        # Tolerances are in units of log-likelihood, which tiny weights would shrink to nothing.
+        information, loglik = found.information * total, found.loglik * total
+        return found._replace(problem=problem, information=information, loglik=loglik)
     if isinstance(problem, MixedProblem):
         return solve_mixed(problem, solve(problem.without_groups()), start)
     if problem.family in ("normal", "laplace"):

@@ -24,6 +24,7 @@ from symdiv.models.regression.parts import Part
 
 #: A size, or degrees of freedom, of 2e-9.
 LARGEST_SHAPE = 20.0
+_LARGE_COUNT = 1e5
 
 
 class Problem(NamedTuple):
@@ -67,6 +68,10 @@ class Problem(NamedTuple):
         """The least and greatest `theta`."""
         return _bounds(self.size, ROLE_LINKS.get(self.roles[-1]) == "shape")
 
+    def loses_digits(self, y: Array) -> bool:
+        """Whether the kernel's terms, of the size of y log y, would blur a log-likelihood."""
+        return self.link == "log" and self.groups is None and y.max(initial=0) > _LARGE_COUNT
+
     def take(self, rows: Any) -> Problem:
         """Return the same model on some of its rows, unweighted."""
         parts = tuple(part.take(rows) for part in self.parts)
@@ -99,6 +104,8 @@ class Problem(NamedTuple):
     def pointwise(self, theta: Array, y: Array) -> Array:
         """Return each unit's log-likelihood for possible outcomes, keeping their leading axes."""
         likelihood, predictors = likelihood_of(self.family, self.link), self.predictors(theta)
+        if self.loses_digits(y):
+            return np.asarray(self.law(predictors).logpdf(y))
         values = likelihood.constants(y, self.trials)
         for rows in _batches(values.shape):
             values[rows] += likelihood.derivatives(y[rows], predictors, self.trials)[0]
