@@ -7,9 +7,10 @@ NATIVE := $(shell find symdiv -name '*.pyx' -o -name '*.px[di]' -o -name '*.[ch]
 export PIP_COMPILE := 0
 unexport PYTHONDONTWRITEBYTECODE
 
+COMPILED_TESTS := $(filter-out %.py $(addprefix tests/,cli codegen data proofs reference support symbolic),$(wildcard tests/*))
 BUILDS := check-wheel check-git check-oldest check-clang check-aarch64
 
-.PHONY: demo test pytest lint generate bench sanitize check-builds $(BUILDS) sdist clean
+.PHONY: demo test pytest lint generate bench sizes sanitize check-builds $(BUILDS) sdist clean
 
 demo: .venv/built
 	$(BIN)/symdiv demo
@@ -37,6 +38,9 @@ generate: .venv/created
 bench: .venv/bench
 	$(BIN)/python benchmarks/run.py $(ONLY)
 
+sizes: .venv/test
+	$(BIN)/python benchmarks/sizes.py $(ONLY)
+
 # These take minutes each; docs/installing.md says what they need.
 check-builds: $(BUILDS)
 
@@ -44,7 +48,7 @@ $(BUILDS): sdist
 	tools/check-build $(@:check-%=%) $(TESTS)
 
 sanitize: sdist
-	tools/check-build sanitize $(or $(TESTS),tests/kernels tests/models tests/selection)
+	tools/check-build sanitize $(or $(TESTS),$(COMPILED_TESTS))
 
 sdist: .venv/test
 	rm -rf build/sdist *.egg-info
