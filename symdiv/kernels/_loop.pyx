@@ -1,11 +1,13 @@
-"""The ufunc loop around a divergence kernel: strides, orders, threads and floating-point flags."""
+"""The ufunc loop around a divergence kernel: strides, orders, threads, signals and flags."""
 
 cimport numpy as cnp
+from cpython.exc cimport PyErr_Occurred
 from cpython.mem cimport PyMem_Calloc
 from libc.math cimport NAN
 from libc.stdlib cimport free, malloc
 from libc.string cimport strcpy
 from numpy cimport npy_intp
+from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
 
 cnp.import_array()
 cnp.import_ufunc()
@@ -24,7 +26,16 @@ cdef extern from "<pthread.h>" nogil:
 cdef extern from "<sched.h>" nogil:
     int sched_yield()
 
+cdef extern from "Python.h":
+    int check_signals "PyErr_CheckSignals"()  # leaves the exception set, for NumPy to raise
+
 cdef extern from * nogil:
+    """
+    static _Thread_local size_t unwatched;
+    static _Thread_local double next_look;
+    """
+    size_t unwatched  # values that this thread has begun since it last read the clock
+    double next_look  # when it should next look for a signal
     npy_intp fetch_and_add "__sync_fetch_and_add"(npy_intp *, npy_intp)
 
 cdef enum:
@@ -140,10 +151,46 @@ cdef bint must_run_in_order(const Job *job) noexcept nogil:
     return first == last
 
 
-cdef void run_portions(Team *team) noexcept nogil:
+cdef bint interrupted(npy_intp count) noexcept nogil:
+    """Say whether to skip the next `count` values. This takes the GIL ten times a second at most.
+
+    The count runs across calls, since NumPy makes many short ones when it broadcasts. It goes on
+    making them after an exception, so that is looked for again until it has been raised.
+    """
+    global unwatched, next_look
+    cdef timespec clock
+    unwatched += count
+    if unwatched < PORTION:
+        return False
+    clock_gettime(CLOCK_MONOTONIC, &clock)
+    cdef double now = clock.tv_sec + 1e-9 * clock.tv_nsec
+    if now >= next_look:
+        with gil:
+            if PyErr_Occurred() != NULL or check_signals() < 0:
+                return True
+        next_look = now + 0.1
+    unwatched = 0
+    return False
+
+
+cdef void run_alone(const Job *job) noexcept nogil:
+    cdef npy_intp stop, start = 0
+    while start < job.size:
+        stop = min(start + PORTION, job.size)
+        if interrupted(stop - start):
+            return
+        run(job, start, stop)
+        start = stop
+
+
+cdef void run_portions(Team *team, bint calling) noexcept nogil:
     cdef npy_intp stop, size = team.job.size, start = fetch_and_add(&team.claimed, PORTION)
     while start < size:
         stop = min(start + PORTION, size)
+        if calling and interrupted(PORTION):  # count all that is unclaimed as finished
+            stop += max(size - fetch_and_add(&team.claimed, size), 0)
+            fetch_and_add(&team.finished, stop - start)
+            return
         run(&team.job, start, stop)
         fetch_and_add(&team.finished, stop - start)
         start = fetch_and_add(&team.claimed, PORTION)
@@ -155,7 +202,7 @@ cdef void leave(Team *team) noexcept nogil:
 
 
 cdef void *help_out(void *team) noexcept nogil:
-    run_portions(<Team *>team)
+    run_portions(<Team *>team, False)
     leave(<Team *>team)
     return NULL
 
@@ -169,7 +216,7 @@ cdef void run_in_threads(const Job *job, int count) noexcept nogil:
     cdef pthread_t thread
 
     if team == NULL:
-        run(job, 0, job.size)
+        run_alone(job)
         return
     team[0] = Team(job[0], 0, 0, count)
     for _ in range(count - 1):
@@ -177,7 +224,7 @@ cdef void run_in_threads(const Job *job, int count) noexcept nogil:
             pthread_detach(thread)
         else:
             fetch_and_add(&team.members, -1)
-    run_portions(team)
+    run_portions(team, True)
     while fetch_and_add(&team.finished, 0) < job.size:
         sched_yield()
     leave(team)
@@ -194,7 +241,7 @@ cdef void loop(
     if count > 1 and not must_run_in_order(&job):
         run_in_threads(&job, count)
     else:
-        run(&job, 0, job.size)
+        run_alone(&job)
     # Lanes that a piece discards raise flags too, and NumPy would turn them into warnings.
     raised = fetestexcept(watched) & ~before
     if raised:

@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import pickle
 import runpy
+import signal
 from concurrent.futures import ThreadPoolExecutor
 from unittest import mock
 
@@ -153,3 +154,23 @@ def test_threads_work_after_fork(ufuncs):
     child.start()
     child.join(120)
     assert child.exitcode == 0
+
+
+@pytest.mark.usefixtures("three_threads")
+@pytest.mark.parametrize("shape", [(2**23,), (2**14, 2**12), (2**7, 2**19)])
+def test_a_signal_ends_a_call_part_way(shape):
+    def interrupt(*details):
+        raise KeyboardInterrupt
+
+    # An order that changes at each value makes the call slow. `out` takes no memory until written.
+    order, out = np.tile([0.3, 0.4], shape[-1] // 2), np.zeros(shape)
+    previous = signal.signal(signal.SIGVTALRM, interrupt)
+    try:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0.01)
+        with pytest.raises(KeyboardInterrupt):
+            kernels.po_renyi(1.0, order, out=out)
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, previous)
+    assert out.flat[-1] == 0
+    assert large_call(kernels.po_renyi)
