@@ -9,9 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from symdiv.cli import families, trajectories
-from symdiv.cli.options import add_model_options, add_random_options, load
+from symdiv.cli.options import add_model_options, add_random_options, load, point
 from symdiv.cli.plotting import add_plot_option, save_plot
-from symdiv.cli.rank import _point
 from symdiv.cli.writing import write_result
 
 if TYPE_CHECKING:
@@ -34,9 +33,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--level", type=float, help="of intervals and bands (default: 0.95)")
     add("--show", choices=_TABLES, metavar="TABLE", help=", ".join(_TABLES))
     add("--predict", metavar="FILE", help="predict for the rows of this file")
-    add(
-        "--at", type=_point, action="append", metavar="POINT", help="or at age=50,sex=f; repeatable"
-    )
+    add("--at", type=point, action="append", metavar="POINT", help="or at age=50,sex=f; repeatable")
     add("--times", type=_numbers, metavar="LIST", help="of the curves, such as 365,730")
     add("--quantiles", type=_numbers, metavar="LIST", help="predict these instead, such as 0.5")
     add("--given", type=float, metavar="TIME", help="predict for those who survive to this time")

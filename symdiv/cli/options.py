@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import signal
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,7 +21,7 @@ def add_data_options(parser: argparse.ArgumentParser, optional: bool = False) ->
     parser.add_argument("file", nargs="?" if optional else None, metavar="FILE", help=kinds)
     add = parser.add_argument_group("data").add_argument
     add("--where", metavar="TEST", help="use only the rows that pass, such as 'status != 1'")
-    add("--decimal", choices=(".", ","), help="the decimal mark, if the file leaves it unclear")
+    add("--decimal", choices=(".", ","), metavar="MARK", help="a dot or a comma, if unclear")
     add("--dates", choices=("dmy", "mdy"), help="the order of day and month, if that is unclear")
     add("--encoding", default="utf-8-sig", metavar="NAME", help="of text (default: UTF-8)")
     add("--sheet", metavar="NAME", help="the sheet of a workbook, if several could be meant")
@@ -30,7 +30,8 @@ def add_data_options(parser: argparse.ArgumentParser, optional: bool = False) ->
 def add_survival_options(parser: argparse.ArgumentParser) -> None:
     """Add the link and the method."""
     add = parser.add_argument
-    add("--link", default="po", help="po (default), ph, reversed-ph, probit or laplace")
+    links = "po (default), ph, reversed-ph, probit, laplace, cauchy, hypsecant or 'student-t(df=3)'"
+    add("--link", default="po", help=links)
     add("--method", default="mle", help="mle (default) or partial")
 
 
@@ -65,6 +66,19 @@ def count(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"expected a positive whole number, not {text!r}")
     return int(text)
+
+
+def point(text: str) -> dict[str, object]:
+    """Parse a value for each of some columns, as in age=50,sex=f."""
+    values: dict[str, object] = {}
+    for pair in text.split(","):
+        name, equals, value = map(str.strip, pair.partition("="))
+        if not (name and equals and value) or name in values:
+            raise argparse.ArgumentTypeError(f"write each column once as name=value, not {pair!r}")
+        values[name] = {"true": True, "false": False}.get(value.lower(), value)
+        with suppress(ValueError):
+            values[name] = float(value)
+    return values
 
 
 def destination(text: str) -> Path:

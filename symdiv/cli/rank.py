@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from symdiv.cli.listing import add_top_option, mention_the_rest, rows_to_print
-from symdiv.cli.options import add_model_options, add_random_options, count, load
+from symdiv.cli.options import add_model_options, add_random_options, count, load, point
 from symdiv.cli.plotting import add_plot_option, save_plot
 from symdiv.cli.writing import write_result
 
@@ -50,7 +49,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_model_options(parser)
     add = parser.add_argument_group("ranking").add_argument
     add("--order", type=float, default=1.0, help="the Rényi order (default 1: Kullback-Leibler)")
-    add("--at", type=_point, metavar="POINT", help="measure at a point, such as age=50,sex=f")
+    add("--at", type=point, metavar="POINT", help="measure at a point, such as age=50,sex=f")
     add("--reference", default="mean", type=_reference, help="mean (default), zero or a point")
     add("--missing", default="common", help="common (default) or per-subset")
     add("--forced", action="append", default=[], metavar="TERM", help="keep in every subset")
@@ -71,20 +70,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--figure", action="append", choices=_FIGURES, metavar="NAME", help=names)
 
 
-def _point(text: str) -> dict[str, object]:
-    point: dict[str, object] = {}
-    for pair in text.split(","):
-        name, equals, value = map(str.strip, pair.partition("="))
-        if not (name and equals and value) or name in point:
-            raise argparse.ArgumentTypeError(f"write each column once as name=value, not {pair!r}")
-        point[name] = {"true": True, "false": False}.get(value.lower(), value)
-        with suppress(ValueError):
-            point[name] = float(value)
-    return point
-
-
 def _reference(text: str) -> str | dict[str, object]:
-    return _point(text) if "=" in text else text
+    return point(text) if "=" in text else text
 
 
 def run(args: argparse.Namespace) -> int:

@@ -86,13 +86,3 @@ def _plain(value: Any) -> Any:
     if hasattr(value, "tolist"):
         return _plain(value.tolist())
     return [_plain(item) for item in value] if isinstance(value, (list, tuple)) else value
-
-
-def write_csv(table: pd.DataFrame) -> None:
-    """Print `as_csv`."""
-    print(as_csv(table))
-
-
-def write_json(facts: Mapping[str, object], table: pd.DataFrame) -> None:
-    """Print `as_json`."""
-    print(as_json({**facts, "table": table}))
