@@ -2,22 +2,29 @@
 
 A missing time has zeros in the outcomes, the design and the precision, so every sum may run over
 all the times. Subjects with the same pattern of times share a precision, and those with the same
-design too form a group, on whose totals the M step and the information work.
+design too form a group, on whose totals the M step and the information work. Subjects are taken in
+runs of one group, so sorting them by group makes the passes over them faster.
 """
 
 import numpy as np
 
 from libc.math cimport INFINITY, M_PI, log
+from libc.string cimport memcpy
+from scipy.linalg.cython_blas cimport dgemm
 
-from symdiv.models.trajectories._mixture cimport BLOCK, Classes, take_step
+from symdiv.models.trajectories._mixture cimport BLOCK, Classes, add, take_step
 
 include "generated/joint_normal.pxi"
+
+cdef enum:
+    SHORT_RUN = 8  # fewer subjects than this do not repay a call of a column kernel
+    LINE = 64  # more than the most times
 
 
 cdef class Growth(Classes):
     """The shared parameters are the covariance's lower triangle by rows, in units of `scale`².
 
-    `y` (subjects, times) and `design` (groups, times, features) are in units of `scale`. `groups`
+    `y` (times, subjects) and `design` (groups, times, features) are in units of `scale`. `groups`
     gives each subject's group, `patterns` each group's pattern and `seen` each pattern's times.
     Given the earlier times, a variance must exceed its entry in `floors`.
     """
@@ -25,12 +32,13 @@ cdef class Growth(Classes):
     cdef Py_ssize_t times
     cdef double scale
     cdef const Py_ssize_t[::1] groups, patterns
-    cdef const unsigned char[:, ::1] seen, everything
+    cdef const unsigned char[:, ::1] seen
     cdef const double[::1] floors
     cdef const double[:, ::1] y
+    cdef const double *run[<int>LINE]
     cdef const double[:, :, ::1] design
-    cdef double[::1] constants, sizes, pull, vector
-    cdef double[:, ::1] covariance, pulled_y, masses, gradients, left, right, weighed
+    cdef double[::1] constants, sizes, pull, vector, ones
+    cdef double[:, ::1] covariance, inverse, pulled_y, masses, gradients, left, right, weighed
     cdef double[:, :, ::1] precisions, squares, seconds, means, pulled_means, sums, curvatures
 
     def __init__(self, count, y, groups, design, patterns, seen, floors, scale):
@@ -38,10 +46,10 @@ cdef class Growth(Classes):
         self.seen, self.floors, self.scale = seen.view(np.uint8), floors, scale
         _, times, own = design.shape
         self.count, self.times, self.own, self.shared = count, times, own, times * (times + 1) // 2
-        self.everything = np.ones((1, times), np.uint8)
         self.constants, self.sizes = np.zeros((2, len(seen)))
         self.pull, self.vector = np.empty((2, times))
-        self.covariance, self.left, self.right = np.empty((3, times, times))
+        self.ones = np.ones(BLOCK)
+        self.covariance, self.inverse, self.left, self.right = np.empty((4, times, times))
         self.pulled_y, self.masses = np.empty(y.shape), np.empty((len(design), count))
         self.precisions, self.squares, self.seconds = np.zeros((3, len(seen), times, times))
         self.means, self.pulled_means, self.sums = np.empty((3, len(design), count, times))
@@ -49,52 +57,72 @@ cdef class Growth(Classes):
         self.weighed = np.empty((times + own, own))
 
     cdef bint fill_logliks(self, const double *theta, double[:, ::1] out) noexcept nogil:
-        cdef Py_ssize_t i, g, k, a, b, n = self.times
-        cdef const double *entry = theta + self.count * self.own
-        for a in range(n):
-            for b in range(a + 1):
-                self.covariance[a, b] = self.covariance[b, a] = entry[a * (a + 1) // 2 + b]
-        if self.invert(&self.everything[0, 0], &self.left[0, 0]) == INFINITY:
+        cdef Py_ssize_t i, g, k, a, length, start = 0, n = self.times
+        if not self.fill_precisions(theta + self.count * self.own):
             return False
-        for g in range(self.seen.shape[0]):
-            if self.interrupted(5.0 * n * n * n):  # the M step's products are counted too
-                return False
-            self.constants[g] = self.invert(&self.seen[g, 0], &self.precisions[g, 0, 0])
         self.fill_means(theta)
-        for i in range(self.y.shape[0]):
-            g = self.groups[i]
-            y, pulled = &self.y[i, 0], &self.pulled_y[i, 0]
-            apply(&self.precisions[self.patterns[g], 0, 0], y, n, n, pulled)
+        while start < self.y.shape[1]:
+            g, length = self.groups[start], self.find_run(start)
+            self.fill_pulled(&self.precisions[self.patterns[g], 0, 0], start, length)
             for k in range(self.count):
-                mean, pulled_mean, distance = &self.means[g, k, 0], &self.pulled_means[g, k, 0], 0.0
+                target, constant = &out[k, start], -self.constants[self.patterns[g]] / 2
+                for i in range(length):
+                    target[i] = constant
                 for a in range(n):
-                    distance += (y[a] - mean[a]) * (pulled[a] - pulled_mean[a])
-                out[i, k] = -(self.constants[self.patterns[g]] + distance) / 2
+                    y, pulled = self.run[a], &self.pulled_y[a, start]
+                    mean, pulled_mean = self.means[g, k, a], self.pulled_means[g, k, a]
+                    for i in range(length):
+                        target[i] -= 0.5 * (y[i] - mean) * (pulled[i] - pulled_mean)
+            start += length
         return True
 
-    cdef double invert(self, const unsigned char *seen, double *out) noexcept nogil:
-        """Invert the covariance at some times by sweeping them, and return log det(2π Ω)."""
-        cdef Py_ssize_t a, b, c, n = self.times
-        cdef double log_det = 0
-        for a in range(n):
-            for b in range(n):
-                out[a * n + b] = self.covariance[a, b] if seen[a] and seen[b] else 0
-        for c in range(n):
-            if not seen[c]:
-                continue
-            row, pivot = out + c * n, out[c * n + c]
-            if not pivot > self.floors[c]:
-                return INFINITY
-            log_det += log(2 * M_PI * pivot) + 2 * log(self.scale)
-            row[c] = 1
-            for b in range(n):
-                row[b] /= pivot
+    cdef inline Py_ssize_t find_run(self, Py_ssize_t start) noexcept nogil:
+        """Point `run` at the outcomes of the next subjects of one group, and return how many."""
+        cdef Py_ssize_t a, stop = start + 1, end = min(start + <Py_ssize_t>BLOCK, self.y.shape[1])
+        while stop < end and self.groups[stop] == self.groups[start]:
+            stop += 1
+        for a in range(self.times):
+            self.run[a] = &self.y[a, start]
+        return stop - start
+
+    cdef inline void fill_pulled(
+        self, const double *precision, Py_ssize_t start, Py_ssize_t length
+    ) noexcept nogil:
+        cdef Py_ssize_t i, a, n = self.times
+        cdef double line[<int>LINE]
+        if length >= SHORT_RUN:
             for a in range(n):
-                if a != c and seen[a]:
-                    factor, out[a * n + c] = out[a * n + c], 0
+                self.kernels.combine(self.run, precision + a * n, n, length, &self.pulled_y[a, start])
+            return
+        for i in range(length):
+            for a in range(n):
+                line[a] = self.run[a][i]
+            for a in range(n):
+                self.pulled_y[a, start + i] = dot(precision + a * n, line, n)
+
+    cdef bint fill_precisions(self, const double *entries) noexcept nogil:
+        """Invert the covariance by sweeping every time, and sweep back those that a pattern lacks."""
+        cdef Py_ssize_t g, a, b, n = self.times
+        cdef double log_det = 0, each = log(2 * M_PI) + 2 * log(self.scale)
+        for a in range(n):
+            for b in range(a + 1):
+                self.covariance[a, b] = self.covariance[b, a] = entries[a * (a + 1) // 2 + b]
+        memcpy(&self.inverse[0, 0], &self.covariance[0, 0], n * n * sizeof(double))
+        for a in range(n):
+            if not self.inverse[a, a] > self.floors[a]:
+                return False
+            log_det += sweep(&self.inverse[0, 0], n, a) + each
+        for g in range(self.seen.shape[0]):
+            if self.interrupted(3.0 * n * n * n):  # the M step's products are counted too
+                return False
+            precision, self.constants[g] = &self.precisions[g, 0, 0], log_det
+            memcpy(precision, &self.inverse[0, 0], n * n * sizeof(double))
+            for a in range(n):
+                if not self.seen[g, a]:
+                    self.constants[g] += sweep(precision, n, a) - each
                     for b in range(n):
-                        out[a * n + b] -= factor * row[b]
-        return log_det
+                        precision[a * n + b] = precision[b * n + a] = 0
+        return True
 
     cdef void fill_means(self, const double *theta) noexcept nogil:
         cdef Py_ssize_t g, k, n = self.times
@@ -106,22 +134,36 @@ cdef class Growth(Classes):
                 apply(precision, mean, n, n, &self.pulled_means[g, k, 0])
 
     cdef void weigh_subjects(self, const double[::1] weights) noexcept nogil:
-        cdef Py_ssize_t i, a, n = self.times
-        for i in range(self.y.shape[0]):
-            pattern, y = self.patterns[self.groups[i]], &self.y[i, 0]
-            self.sizes[pattern] += weights[i]
+        cdef Py_ssize_t a, b, i, length, start = 0, n = self.times
+        while start < self.y.shape[1]:
+            pattern, length = self.patterns[self.groups[start]], self.find_run(start)
+            self.kernels.gram(self.run, &weights[start], n, length, &self.squares[pattern, 0, 0])
+            for i in range(length):
+                self.sizes[pattern] += weights[start + i]
+            start += length
+        for pattern in range(self.seen.shape[0]):
             for a in range(n):
-                add(weights[i] * y[a], y, n, &self.squares[pattern, a, 0])
+                for b in range(a):
+                    self.squares[pattern, b, a] = self.squares[pattern, a, b]
 
     cdef void gather(self, const double[:, ::1] shares) noexcept nogil:
-        cdef Py_ssize_t i, g, k
+        cdef Py_ssize_t i, g, k, a, length, start = 0, n = self.times
+        cdef const double *ones = &self.ones[0]
         self.masses[:] = 0
         self.sums[:] = 0
-        for i in range(self.y.shape[0]):
-            g = self.groups[i]
+        while start < self.y.shape[1]:
+            g, length = self.groups[start], self.find_run(start)
             for k in range(self.count):
-                self.masses[g, k] += shares[i, k]
-                add(shares[i, k], &self.y[i, 0], self.times, &self.sums[g, k, 0])
+                weights, sums = &shares[k, start], &self.sums[g, k, 0]
+                if length >= SHORT_RUN:
+                    self.kernels.project(&ones, weights, 1, length, &self.masses[g, k])
+                    self.kernels.project(self.run, weights, n, length, sums)
+                    continue
+                for i in range(length):
+                    self.masses[g, k] += weights[i]
+                    for a in range(n):
+                        sums[a] += weights[i] * self.run[a][i]
+            start += length
 
     cdef void improve_own(self, double *theta) noexcept nogil:
         """Fit the means by generalised least squares."""
@@ -193,11 +235,10 @@ cdef class Growth(Classes):
 
     cdef void sandwich(self, const double *outer, double *inner) noexcept nogil:
         """Multiply a symmetric matrix by another on both sides, in place."""
-        cdef Py_ssize_t a, n = self.times
-        for a in range(n):
-            apply(inner, outer + a * n, n, n, &self.left[a, 0])
-        for a in range(n):
-            apply(outer, &self.left[a, 0], n, n, inner + a * n)
+        cdef int n = self.times
+        cdef double one = 1, zero = 0
+        dgemm("N", "N", &n, &n, &n, &one, <double *>outer, &n, inner, &n, &zero, &self.left[0, 0], &n)
+        dgemm("N", "N", &n, &n, &n, &one, &self.left[0, 0], &n, <double *>outer, &n, &zero, inner, &n)
 
     cdef inline Moments moments(self, Py_ssize_t pattern, double weight) noexcept nogil:
         precision, second = &self.precisions[pattern, 0, 0], &self.seconds[pattern, 0, 0]
@@ -205,6 +246,7 @@ cdef class Growth(Classes):
 
     cdef void add_information(self, double[:, :, ::1] blocks) noexcept nogil:
         cdef Py_ssize_t g, k, a, b, c, d, n = self.times, p = self.own
+        cdef double line[<int>LINE]
         cdef Moments m
         self.sum_mean_terms()
         for k in range(self.count):
@@ -233,9 +275,11 @@ cdef class Growth(Classes):
                         continue
                     row = &blocks[0, p + a * (a + 1) // 2 + b, p]
                     for c in range(a + 1):
-                        for d in range(c + 1):
-                            term = curvature_covariances(&m, a, b, c, d)
-                            row[d] += share(a, b) * share(c, d) * term
+                        if self.seen[g, c]:
+                            for d in range(c + 1):
+                                line[d] = curvature_covariances(&m, a, b, c, d)
+                            line[c] *= share(c, c)
+                            add(share(a, b), line, c + 1, row)
                         row += c + 1
 
     cdef void fill_scores(
@@ -248,7 +292,7 @@ cdef class Growth(Classes):
             g = self.groups[start + i]
             m = self.moments(self.patterns[g], 1)
             for a in range(n):
-                u[a] = self.pulled_y[start + i, a] - self.pulled_means[g, k, a]
+                u[a] = self.pulled_y[a, start + i] - self.pulled_means[g, k, a]
             for j in range(self.own):
                 total = 0.0
                 for a in range(n):
@@ -266,16 +310,29 @@ cdef inline double share(Py_ssize_t a, Py_ssize_t b) noexcept nogil:
     return 0.5 if a == b else 1
 
 
-cdef inline void add(double factor, const double *x, Py_ssize_t n, double *out) noexcept nogil:
+cdef inline double dot(const double *x, const double *y, Py_ssize_t n) noexcept nogil:
+    cdef double total = 0
     for j in range(n):
-        out[j] += factor * x[j]
+        total += x[j] * y[j]
+    return total
 
 
 cdef inline void apply(
     const double *matrix, const double *x, Py_ssize_t rows, Py_ssize_t n, double *out
 ) noexcept nogil:
     for a in range(rows):
-        total = 0.0
-        for b in range(n):
-            total += matrix[a * n + b] * x[b]
-        out[a] = total
+        out[a] = dot(matrix + a * n, x, n)
+
+
+cdef double sweep(double *matrix, Py_ssize_t n, Py_ssize_t c) noexcept nogil:
+    """Take a step of Gauss-Jordan inversion, which undoes itself, and return the pivot's log."""
+    cdef double *row = matrix + c * n
+    cdef double pivot = row[c], inverse = 1 / pivot
+    row[c] = 1
+    for b in range(n):
+        row[b] *= inverse
+    for a in range(n):
+        if a != c:
+            factor, matrix[a * n + c] = matrix[a * n + c], 0
+            add(-factor, row, n, matrix + a * n)
+    return log(pivot)

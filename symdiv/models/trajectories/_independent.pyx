@@ -64,12 +64,12 @@ cdef class Counts(Classes):
             self.fill_terms(k)
             for a in range(self.size):
                 self.table[a, k] = self.terms[k, <int>LOGLIK, a] + self.constants[a]
-        for i in range(out.shape[0]):
+        for i in range(out.shape[1]):
             for k in range(self.count):
                 total = 0.0
                 for row in range(self.bounds[i], self.bounds[i + 1]):
                     total += self.table[self.atoms[row], k]
-                out[i, k] = total
+                out[k, i] = total
         return True
 
     cdef void predict(self, Columns design, const double *coef, Py_ssize_t part) noexcept nogil:
@@ -93,10 +93,10 @@ cdef class Counts(Classes):
     cdef void gather(self, const double[:, ::1] shares) noexcept nogil:
         cdef Py_ssize_t i, k, row
         self.masses[:] = 0
-        for i in range(shares.shape[0]):
+        for i in range(shares.shape[1]):
             for row in range(self.bounds[i], self.bounds[i + 1]):
                 for k in range(self.count):
-                    self.masses[self.atoms[row], k] += shares[i, k]
+                    self.masses[self.atoms[row], k] += shares[k, i]
 
     cdef const double *weigh(self, Py_ssize_t k, Py_ssize_t which, double least) noexcept nogil:
         """Return a term, or `least` where that is more, times the atoms' masses in a class."""

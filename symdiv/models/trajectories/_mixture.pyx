@@ -1,30 +1,38 @@
 """The marginal likelihood of a mixture over subjects, for EM and for Newton's method.
 
 The parameters are each class's own coefficients in turn, then those that all classes share, then
-the membership coefficients of every class but the first. Arrays by subject have a column a class.
+the membership coefficients of every class but the first. Arrays by subject have a row a class.
 """
 
 import numpy as np
 
 cimport numpy as cnp
 from cpython.exc cimport PyErr_CheckSignals
-from libc.math cimport INFINITY, NAN, exp, isfinite, log, sqrt
+from libc.math cimport INFINITY, NAN, isfinite, log, sqrt
 from libc.string cimport memcpy, memset
 from scipy.linalg.cython_lapack cimport dposv
 
 from symdiv.kernels import ACTIVE
 from symdiv.kernels._tables cimport Variant
 from symdiv.models._optimiser import maximise
-from symdiv.models.parallel import run_tasks
+from symdiv.models.parallel import stop_if_abandoned
 
 cnp.import_array()
+
+cdef extern from "softmax.h" nogil:
+    ctypedef void (*softmax_kernel)(double *, size_t, size_t, double *) noexcept
+    const softmax_kernel symdiv_softmax_baseline, symdiv_softmax_avx2, symdiv_softmax_avx512
+
+cdef softmax_kernel softmax = symdiv_softmax_baseline
+if ACTIVE.name == "avx2":
+    softmax = symdiv_softmax_avx2
+elif ACTIVE.name == "avx512":
+    softmax = symdiv_softmax_avx512
 
 cdef enum:
     AIMING = 3  # the Newton steps that move a class to given subjects
     LONG_WORK = 50_000_000  # the operations between two checks for Ctrl-C
 
-# A class this far below a subject's best has no share in it, which keeps subnormal numbers out.
-cdef double negligible = -50
 # EM hands over to Newton's method once a step gains less than this.
 cdef double small_gain = 1e-3
 
@@ -43,7 +51,7 @@ cdef class Classes:
                 try:
                     if self.interruption is None:
                         PyErr_CheckSignals()
-                        list(run_tasks([int], 1))
+                        stop_if_abandoned()
                         self.work = 0
                 except BaseException as error:
                     self.interruption = error
@@ -100,8 +108,8 @@ cdef class Mixture(Objective):
     cdef Py_ssize_t subjects, count, first_logit
     cdef const double[::1] weights
     cdef const Py_ssize_t[::1] levels
-    cdef Columns features, local, total
-    cdef double[::1] pointwise, by_level, scratch
+    cdef Columns features, local, total, by_class
+    cdef double[::1] pointwise, sizes, by_level, scratch
     cdef double[:, ::1] logliks, posterior, shares, log_prior, prior, counts
     cdef double[:, :, ::1] blocks, products
 
@@ -113,22 +121,32 @@ cdef class Mixture(Objective):
         self.size = self.first_logit + logits
         classes.weigh_subjects(weights)
         self.pointwise, self.by_level = np.empty(self.subjects), np.empty(len(features))
-        self.logliks, self.posterior, self.shares = np.empty((3, self.subjects, self.count))
-        self.log_prior, self.prior, self.counts = np.empty((3, len(features), self.count))
+        self.sizes = np.bincount(levels, weights, len(features))
+        self.logliks, self.shares = np.empty((2, self.count, self.subjects))
+        self.by_class = Columns(np.empty((self.count, self.subjects)))
+        self.posterior = self.by_class.array
+        self.log_prior, self.prior, self.counts = np.empty((3, self.count, len(features)))
         self.blocks = np.empty((self.count, width, width))
         width += self.features.count
         self.products = np.empty((self.count, width, width))
         self.local = Columns(np.empty((width, BLOCK)))
         self.total = Columns(np.empty((self.size, BLOCK)))
-        self.scratch = np.empty(max(BLOCK, logits * (logits + 1) + self.features.count**2))
+        self.scratch = np.empty(logits * (logits + 1) + self.features.count**2)
 
     def examine(self, const double[::1] theta):
         """Return by subject the log-likelihood, that in each class, the prior and the posterior."""
         with nogil:
             self.expect(&theta[0])
         self.classes.raise_interruption()
-        prior = np.asarray(self.prior)[self.levels]
-        return np.array(self.pointwise), np.array(self.logliks), prior, np.array(self.posterior)
+        logliks, posterior = np.array(self.logliks).T, np.array(self.posterior).T
+        return np.array(self.pointwise), logliks, np.asarray(self.prior).T[self.levels], posterior
+
+    def pointwise_at(self, const double[::1] theta):
+        """Return the first of those alone, as a view that the next call overwrites."""
+        with nogil:
+            self.expect(&theta[0])
+        self.classes.raise_interruption()
+        return self.pointwise.base
 
     def scores(self, const double[::1] theta):
         """Return the gradient of each subject's log-likelihood."""
@@ -140,7 +158,7 @@ cdef class Mixture(Objective):
             PyErr_CheckSignals()
             count = self.sum_scores(start, False)
             scores[start : start + count] = self.total.array[:, :count].T
-        expected = np.asarray(self.prior)[:, 1:, None] * self.features.array.T[:, None]
+        expected = np.asarray(self.prior).T[:, 1:, None] * self.features.array.T[:, None]
         scores[:, self.first_logit :] -= expected.reshape(len(expected), -1)[self.levels]
         return scores
 
@@ -157,14 +175,14 @@ cdef class Mixture(Objective):
     def climb(self, double[::1] theta, int steps):
         """Take EM steps in place. Return the log-likelihood, or NaN if a variance has vanished."""
         cdef double before, value = -INFINITY
+        cdef int step
         with nogil:
-            while True:
+            for step in range(steps + 1):
                 before, value = value, self.expect(&theta[0])
-                if not (steps and value > before + small_gain):
+                if step == steps or not value > before + small_gain:
                     break
                 self.gather()
                 self.improve(&theta[0])
-                steps -= 1
         self.classes.raise_interruption()
         return value
 
@@ -176,42 +194,48 @@ cdef class Mixture(Objective):
 
     cdef double expect(self, const double *theta) noexcept nogil:
         """Take an E step, and return the log-likelihood."""
-        cdef Py_ssize_t i, k
+        cdef Py_ssize_t i, k, n = self.subjects
+        cdef const double *pointwise = &self.pointwise[0]
         cdef double total = 0
-        if self.classes.interrupted(100.0 * self.subjects * self.count):
+        if self.classes.interrupted(100.0 * n * self.count):
             return NAN
         if not self.classes.fill_logliks(theta, self.logliks):
             self.pointwise[:] = NAN
             return NAN
         self.fill_prior(theta)
-        for i in range(self.subjects):
-            for k in range(self.count):
-                self.posterior[i, k] = self.logliks[i, k] + self.log_prior[self.levels[i], k]
-            self.pointwise[i] = normalise(&self.posterior[i, 0], self.count)
-            total += self.weights[i] * self.pointwise[i]
+        for k in range(self.count):
+            joint, logliks, priors = &self.posterior[k, 0], &self.logliks[k, 0], &self.log_prior[k, 0]
+            for i in range(n):
+                joint[i] = logliks[i] + priors[self.levels[i]]
+        softmax(&self.posterior[0, 0], self.count, n, &self.pointwise[0])
+        self.classes.kernels.project(&pointwise, &self.weights[0], 1, n, &total)
         return total if isfinite(total) else NAN
 
     cdef void fill_prior(self, const double *theta) noexcept nogil:
-        cdef Py_ssize_t level, k, q = self.features.count, n = self.features.length
-        self.log_prior[:, 0] = 0
+        cdef Py_ssize_t k, q = self.features.count, n = self.features.length
+        memset(&self.log_prior[0, 0], 0, n * sizeof(double))
         for k in range(1, self.count):
             logit = theta + self.first_logit + (k - 1) * q
-            self.classes.kernels.combine(self.features.each, logit, q, n, &self.by_level[0])
-            for level in range(n):
-                self.log_prior[level, k] = self.by_level[level]
+            self.classes.kernels.combine(self.features.each, logit, q, n, &self.log_prior[k, 0])
         memcpy(&self.prior[0, 0], &self.log_prior[0, 0], n * self.count * sizeof(double))
-        for level in range(n):
-            total = normalise(&self.prior[level, 0], self.count)
-            for k in range(self.count):
-                self.log_prior[level, k] -= total
+        softmax(&self.prior[0, 0], self.count, n, &self.by_level[0])
+        for k in range(self.count):
+            add(-1, &self.by_level[0], n, &self.log_prior[k, 0])
 
     cdef void gather(self) noexcept nogil:
-        cdef Py_ssize_t i, k
+        cdef Py_ssize_t i, k, n = self.subjects
+        cdef const double *weights = &self.weights[0]
         self.counts[:] = 0
-        for i in range(self.subjects):
-            for k in range(self.count):
-                self.shares[i, k] = self.weights[i] * self.posterior[i, k]
-                self.counts[self.levels[i], k] += self.shares[i, k]
+        for k in range(self.count):
+            shares, posterior = &self.shares[k, 0], &self.posterior[k, 0]
+            for i in range(n):
+                shares[i] = weights[i] * posterior[i]
+        if self.features.length == 1:
+            self.classes.kernels.project(self.by_class.each, weights, self.count, n, &self.counts[0, 0])
+        else:
+            for i in range(n):
+                for k in range(self.count):
+                    self.counts[k, self.levels[i]] += self.shares[k, i]
         self.classes.gather(self.shares)
 
     cdef void improve(self, double *theta) noexcept nogil:
@@ -223,7 +247,7 @@ cdef class Mixture(Objective):
         self.classes.improve_shared(theta)
         if self.features.length == 1:
             for k in range(1, self.count):
-                odds = (self.counts[0, k] + 1e-12) / (self.counts[0, 0] + 1e-12)
+                odds = (self.counts[k, 0] + 1e-12) / (self.counts[0, 0] + 1e-12)
                 logits[k - 1] = log(odds) / self.features.data[0]
         elif size:
             memset(gradient, 0, size * (size + 1) * sizeof(double))
@@ -239,11 +263,11 @@ cdef class Mixture(Objective):
         cdef double *values = &self.by_level[0]
         for k in range(1, self.count):
             for level in range(n):
-                values[level] = observed * self.counts[level, k] - self.expected(level, k)
+                values[level] = observed * self.counts[k, level] - self.expected(k, level)
             self.classes.kernels.project(self.features.each, values, q, n, gradient + (k - 1) * q)
             for j in range(1, k + 1):
                 for level in range(n):
-                    values[level] = self.expected(level, k) * ((j == k) - self.prior[level, j])
+                    values[level] = self.expected(k, level) * ((j == k) - self.prior[j, level])
                 memset(block, 0, q * q * sizeof(double))
                 self.classes.kernels.gram(self.features.each, values, q, n, block)
                 for a in range(q):
@@ -251,11 +275,8 @@ cdef class Mixture(Objective):
                     for b in range(a + 1 if j == k else q):
                         row[b] += block[max(a, b) * q + min(a, b)]
 
-    cdef inline double expected(self, Py_ssize_t level, Py_ssize_t k) noexcept nogil:
-        cdef double total = 0
-        for j in range(self.count):
-            total += self.counts[level, j]
-        return total * self.prior[level, k]
+    cdef inline double expected(self, Py_ssize_t k, Py_ssize_t level) noexcept nogil:
+        return self.sizes[level] * self.prior[k, level]
 
     cdef double evaluate(
         self, const double *x, double *gradient, double *information
@@ -293,24 +314,20 @@ cdef class Mixture(Objective):
         """
         cdef Py_ssize_t i, j, k, count = min(self.subjects - start, <Py_ssize_t>BLOCK)
         cdef double *features = self.local.data + self.blocks.shape[1] * BLOCK
-        cdef double *values = &self.scratch[0]
         memset(self.total.data, 0, self.size * BLOCK * sizeof(double))
         for j in range(self.features.count):
             for i in range(count):
                 features[j * BLOCK + i] = self.features.each[j][self.levels[start + i]]
         for k in range(self.count):
             self.classes.fill_scores(k, start, count, self.local.data)
-            for i in range(count):
-                values[i] = self.posterior[start + i, k]
+            posterior, shares = &self.posterior[k, start], &self.shares[k, start]
             for j in range(self.width(k)):
                 source, target = self.local.each[j], self.total.data + self.place(k, j) * BLOCK
                 for i in range(count):
-                    target[i] += values[i] * source[i]
+                    target[i] += posterior[i] * source[i]
             if with_products:
-                for i in range(count):
-                    values[i] = self.shares[start + i, k]
                 self.classes.kernels.gram(
-                    self.local.each, values, self.local.count, count, &self.products[k, 0, 0]
+                    self.local.each, shares, self.local.count, count, &self.products[k, 0, 0]
                 )
         return count
 
@@ -324,24 +341,6 @@ cdef class Mixture(Objective):
         if beyond >= 0:
             return self.first_logit + (k - 1) * self.features.count + beyond
         return k * own + j if j < own else (self.count - 1) * own + j
-
-
-cdef inline double normalise(double *logs, Py_ssize_t count) noexcept nogil:
-    """Turn log weights into probabilities, and return the log of the weights' sum."""
-    cdef Py_ssize_t k
-    cdef double top = logs[0], total = 0
-    for k in range(1, count):
-        top = max(top, logs[k])
-    if top == -INFINITY:
-        return top
-    for k in range(count):
-        gap = logs[k] - top
-        logs[k] = 0 if gap < negligible else exp(gap)
-        total += logs[k]
-    inverse = 1 / total
-    for k in range(count):
-        logs[k] *= inverse
-    return top + log(total)
 
 
 cdef void take_step(

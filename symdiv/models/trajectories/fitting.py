@@ -58,8 +58,7 @@ def fit_trajectories(
     offset : str or array_like, optional
         Added to the first part's predictor.
     starts : int, optional
-        The number of random starts. By default there are 20 for each class after the first, up to
-        100, and up to twice as many again until three have reached the best optimum.
+        The number of random starts. By default there are 20, and up to 300 if they disagree.
     seed : optional
         Anything that `numpy.random.default_rng` takes.
     workers : int, optional

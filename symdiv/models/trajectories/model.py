@@ -177,19 +177,20 @@ class Model(NamedTuple):
         return Likelihood(classes, panel.weights, panel.levels, features)
 
     def _growth(self, panel: Panel) -> Callable[[int], Classes]:
-        places = panel.units * len(panel.times) + panel.waves[panel.cells]
-        y = np.zeros((len(panel.weights), len(panel.times)))
+        places = panel.waves[panel.cells] * len(panel.weights) + panel.units
+        y = np.zeros((len(panel.times), len(panel.weights)))
         y.ravel()[places] = (panel.y - panel.offsets[0][panel.cells]) / self.scale
         cells = np.full(y.shape, -1)
         cells.ravel()[places] = panel.cells
-        groups, subjects = distinct(cells.T)
-        seen = cells[subjects] >= 0
+        groups, subjects = distinct(cells)
+        cells = cells[:, subjects].T.copy()
+        seen = cells >= 0
         patterns, examples = distinct([seen @ 2 ** np.arange(len(panel.times))])
         return partial(
             Growth,
             y=y,
             groups=groups,
-            design=panel.mean[cells[subjects]] / self.scale * seen[..., None],
+            design=panel.mean[cells] / self.scale * seen[..., None],
             patterns=patterns,
             seen=seen[examples],
             floors=_VANISHED * self.variances,

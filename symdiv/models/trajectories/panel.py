@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from pandas.util import hash_array
 
 from symdiv.models.fitted import Array
 
@@ -59,13 +60,26 @@ class Panel(NamedTuple):
 
         Subjects are told apart by a 64-bit hash of their rows.
         """
-        atoms, _ = distinct([self.cells, self.y])
-        hashes = pd.util.hash_array(-1 - self.levels)
-        np.add.at(hashes, self.units, pd.util.hash_array(1 + atoms))  # zero hashes to zero
+        hashes = self._hashes(distinct([self.cells, self.y])[0]) + hash_array(-1 - self.levels)
         kinds, kept = distinct([hashes])
         weights = np.zeros(len(kinds))
         weights[kept] = np.bincount(kinds, self.weights)
         return self.reweighted(weights)
+
+    def grouped(self) -> Panel:
+        """Renumber the subjects so that those with the same cells are neighbours."""
+        order = np.argsort(self._hashes(self.cells), kind="stable")
+        numbers = np.empty_like(order)
+        numbers[order] = np.arange(len(order))
+        return self._replace(
+            units=numbers[self.units], weights=self.weights[order], levels=self.levels[order]
+        )
+
+    def _hashes(self, codes: Index) -> NDArray[np.uint64]:
+        """Hash the set of codes in each subject's rows."""
+        hashes = np.zeros(len(self.weights), np.uint64)
+        np.add.at(hashes, self.units, hash_array(1 + codes))  # zero hashes to zero
+        return hashes
 
     def repeated(self, outcomes: Array) -> Panel:
         """Return a copy of the subjects for each row of `outcomes`, as one panel."""

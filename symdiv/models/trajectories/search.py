@@ -17,11 +17,13 @@ from symdiv.models.trajectories.model import Likelihood, Model, Parameters
 from symdiv.models.trajectories.panel import Panel
 from symdiv.models.trajectories.starts import EM_STEPS, NEWTON_STEPS, Start, interest
 
-# By default a round has this many starts for each class after the first, up to the most. Rounds
-# go on until the best optimum has been reached several times.
-_STARTS, _MOST_STARTS, _ROUNDS, _SEVERAL = 20, 100, 3, 3
+# By default there are this many starts, and if they disagree, as many for each class after the
+# first, up to the most. That number is doubled and tripled until several reach the best optimum.
+_STARTS, _MOST_STARTS, _SEVERAL = 20, 100, 3
+# Below this share of a single class's variance, a search that settles has met rounding error.
+_COLLAPSED = 1e-9
 # In a large panel, starts begin on samples of about this many subjects, and this many share one.
-_SAMPLE, _SHARING = 2000, 10
+_SAMPLE, _SHARING = 1000, 5
 # In subjects times squared classes: the starts that one task runs, and those too few for threads.
 _TASK, _BRIEF = 20_000, 40_000
 _INLAND = 6  # the length of a zero part's coordinates from which a search can still turn back
@@ -56,7 +58,7 @@ class Search:
 
     def __init__(self, model: Model, panel: Panel, classes: int):
         panel = panel.reweighted(panel.weights)
-        panel = panel.merged() if model.family in DISCRETE else panel
+        panel = panel.merged() if model.family in DISCRETE else panel.grouped()
         self.model, self.classes, self.unit = model, classes, float(panel.weights.mean())
         self.panel = panel._replace(weights=panel.weights / self.unit)
         self.likelihood = model.likelihood(self.panel)
@@ -66,7 +68,7 @@ class Search:
     ) -> Solution:
         """Search from random starts, and from any `known` points."""
         single = _finish(self.likelihood, 1, self.model.start())
-        if single.status == Status.STALLED and len(self.model.variances):
+        if self._status(single) == Status.STALLED and len(self.model.variances):
             time = self.panel.times[self.model.variance_ratios(single.x).argmin()]
             raise ValueError(
                 f"the outcomes at time {time:g} have no variance of their own: they are constant, "
@@ -75,10 +77,12 @@ class Search:
         if self.classes == 1:
             return self._best([single])
         found = [_finish(self.likelihood, self.classes, theta) for theta in known]
-        count = starts or min(_STARTS * (self.classes - 1), _MOST_STARTS)
-        for rng in np.random.default_rng(seed).spawn(1 if starts else _ROUNDS):
-            found += self._round(single.x, count, rng, workers)
-            if (best := self._best(found)).recurrences >= _SEVERAL:
+        rng, done = np.random.default_rng(seed), 0
+        usual = min(_STARTS * (self.classes - 1), _MOST_STARTS)
+        for total in [starts] if starts else sorted({_STARTS, usual, 2 * usual, 3 * usual}):
+            found += self._round(single.x, total - done, rng, workers)
+            best, done = self._best(found), total
+            if best.recurrences >= (total if total < usual else _SEVERAL):
                 break
         return best
 
@@ -114,7 +118,7 @@ class Search:
         size, weights = max(_SAMPLE, 10 * self.classes * len(single)), self.panel.weights
         if len(weights) <= 2 * size:
             return [self.likelihood]
-        pointwise = self.likelihood.compiled(1).examine(single)[0]
+        pointwise = self.likelihood.compiled(1).pointwise_at(single)
         chances = np.minimum(size * interest(pointwise, weights), 1)
         scaled = weights / chances * chances.sum() / len(weights)
         drawn = (scaled * (rng.random(len(weights)) < chances) for _ in range(count))
@@ -123,11 +127,18 @@ class Search:
     def _best(self, found: Sequence[Optimum]) -> Solution:
         """Prefer any optimum to a search that failed, whose likelihood may have no bound."""
         values = self.unit * np.array([each.value for each in found])
-        reached = np.where([each.status == Status.STALLED for each in found], np.nan, values)
+        statuses = np.array([self._status(each) for each in found])
+        reached = np.where(statuses == Status.STALLED, np.nan, values)
         ranked = values if np.isnan(reached).all() else reached
         place = int(np.nan_to_num(ranked, nan=-np.inf).argmax())
         theta = self._ordered(found[place].x)
-        return Solution(theta, float(values[place]), int(found[place].status), reached)
+        return Solution(theta, float(values[place]), int(statuses[place]), reached)
+
+    def _status(self, optimum: Optimum) -> Status:
+        if optimum.status == Status.FLAT and self.model.family not in DISCRETE:
+            collapsed = self.model.variance_ratios(optimum.x).min() < _COLLAPSED
+            return Status.STALLED if collapsed else Status.FLAT
+        return optimum.status
 
     def _ordered(self, theta: Array) -> Array:
         """Put the classes in order of their mean outcome over all the rows."""

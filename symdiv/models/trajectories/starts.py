@@ -55,15 +55,15 @@ class Start:
         return self.mixture.finish(theta, NEWTON_STEPS)
 
     def _interest(self, parameters: Parameters) -> Array:
-        return interest(self.mixture.examine(parameters.packed())[0], self.likelihood.weights)
+        return interest(self.mixture.pointwise_at(parameters.packed()), self.likelihood.weights)
 
     def _seeded(
         self, parameters: Parameters, classes: Index, chances: Array, rng: np.random.Generator
     ) -> Array:
         """Fit each of `classes` to a subject of its own."""
-        shares = np.zeros((len(chances), self.classes))
-        shares[:, classes] = self.background[:, None]
-        shares[np.searchsorted(np.cumsum(chances)[:-1], rng.random(len(classes))), classes] += 1
+        shares = np.zeros((self.classes, len(chances)))
+        shares[classes] = self.background
+        shares[classes, np.searchsorted(np.cumsum(chances)[:-1], rng.random(len(classes)))] += 1
         theta = parameters.packed()
         self.mixture.aim(theta, shares)
         return theta

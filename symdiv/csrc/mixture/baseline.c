@@ -1,0 +1,2 @@
+#define VARIANT symdiv_softmax_baseline
+#include "variant.h"
