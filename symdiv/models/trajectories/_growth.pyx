@@ -30,7 +30,7 @@ cdef class Growth(Classes):
     """
 
     cdef Py_ssize_t times
-    cdef double scale
+    cdef double scale, size
     cdef const Py_ssize_t[::1] groups, patterns
     cdef const unsigned char[:, ::1] seen
     cdef const double[::1] floors
@@ -112,6 +112,9 @@ cdef class Growth(Classes):
             if not self.inverse[a, a] > self.floors[a]:
                 return False
             log_det += sweep(&self.inverse[0, 0], n, a) + each
+        self.magnitude = 0
+        for a in range(n):
+            self.magnitude += self.size * self.inverse[a, a] * self.covariance[a, a]
         for g in range(self.seen.shape[0]):
             if self.interrupted(3.0 * n * n * n):  # the M step's products are counted too
                 return False
@@ -142,6 +145,7 @@ cdef class Growth(Classes):
                 self.sizes[pattern] += weights[start + i]
             start += length
         for pattern in range(self.seen.shape[0]):
+            self.size += self.sizes[pattern]
             for a in range(n):
                 for b in range(a):
                     self.squares[pattern, b, a] = self.squares[pattern, a, b]
@@ -176,19 +180,18 @@ cdef class Growth(Classes):
         """EM's step in Ω is Ω G Ω / n, where G is the gradient at the new means."""
         cdef Py_ssize_t g, a, b, n = self.times
         cdef double *entry = theta + self.count * self.own
-        cdef double size = 0
         cdef Moments m
         self.fill_means(theta)
         self.fill_seconds()
         self.right[:] = 0
         for g in range(self.seen.shape[0]):
-            m, size = self.moments(g, self.sizes[g]), size + self.sizes[g]
+            m = self.moments(g, self.sizes[g])
             for a in range(n):
                 for b in range(n):
                     self.right[a, b] += total_slope_covariance(&m, a, b)
         self.sandwich(&self.covariance[0, 0], &self.right[0, 0])
         for a in range(n):
-            add(1 / size, &self.right[a, 0], a + 1, entry + a * (a + 1) // 2)
+            add(1 / self.size, &self.right[a, 0], a + 1, entry + a * (a + 1) // 2)
 
     cdef void sum_mean_terms(self) noexcept nogil:
         """Set each class's gradient and information in its own coefficients."""

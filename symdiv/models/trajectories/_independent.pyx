@@ -54,6 +54,11 @@ cdef class Counts(Classes):
         self.table, self.masses = np.empty((2, len(y), count))
         self.predictors, self.terms = np.empty((2, len(y))), np.zeros((count, TERMS, len(y)))
 
+    cdef void weigh_subjects(self, const double[::1] weights) noexcept nogil:
+        for i in range(weights.shape[0]):
+            for row in range(self.bounds[i], self.bounds[i + 1]):
+                self.magnitude += weights[i] * fabs(self.constants[self.atoms[row]])
+
     cdef bint fill_logliks(self, const double *theta, double[:, ::1] out) noexcept nogil:
         cdef Py_ssize_t i, k, row, a
         for k in range(self.count):

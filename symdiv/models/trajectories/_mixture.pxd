@@ -9,7 +9,7 @@ cdef enum:
 cdef class Classes:
     cdef column_kernels kernels
     cdef readonly Py_ssize_t count, own, shared
-    cdef double work
+    cdef double work, magnitude
     cdef object interruption
 
     cdef bint interrupted(self, double work) noexcept nogil

@@ -38,7 +38,10 @@ cdef double small_gain = 1e-3
 
 
 cdef class Classes:
-    """The law of a subject's outcomes in `count` classes, with `own` coefficients for each."""
+    """The law of a subject's outcomes in `count` classes, with `own` coefficients for each.
+
+    `magnitude` is the size of the terms that cancel in the log-likelihood, at the last point.
+    """
 
     def __cinit__(self):
         self.kernels = (<Variant>ACTIVE).columns
@@ -106,6 +109,7 @@ cdef class Mixture(Objective):
 
     cdef Classes classes
     cdef Py_ssize_t subjects, count, first_logit
+    cdef double shift
     cdef const double[::1] weights
     cdef const Py_ssize_t[::1] levels
     cdef Columns features, local, total, by_class
@@ -186,11 +190,16 @@ cdef class Mixture(Objective):
         self.classes.raise_interruption()
         return value
 
-    def finish(self, theta, int iterations):
-        """Take Newton steps from `theta`, and return an Optimum."""
+    def finish(self, const double[::1] theta, int iterations):
+        """Take Newton steps from `theta`, and return an Optimum.
+
+        The optimiser judges a value's rounding error by its size, so it sees a shifted one.
+        """
+        self.pointwise_at(theta)
+        self.shift = self.classes.magnitude
         optimum = maximise(self, theta, iterations=iterations)
         self.classes.raise_interruption()
-        return optimum
+        return optimum._replace(value=optimum.value + self.shift)
 
     cdef double expect(self, const double *theta) noexcept nogil:
         """Take an E step, and return the log-likelihood."""
@@ -305,7 +314,7 @@ cdef class Mixture(Objective):
                 for b in range(a + 1):
                     known = self.blocks[k, a, b] if a < self.blocks.shape[1] else 0
                     row[self.place(k, b)] += known - self.products[k, a, b]
-        return value
+        return value - self.shift
 
     cdef Py_ssize_t sum_scores(self, Py_ssize_t start, bint with_products) noexcept nogil:
         """Average a block of subjects' scores over the classes, and return the block's length.

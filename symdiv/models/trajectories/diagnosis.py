@@ -10,6 +10,7 @@ import numpy as np
 from symdiv.models._optimiser import Status
 from symdiv.models.errors import list_some
 from symdiv.models.fitted import Array
+from symdiv.models.trajectories.model import Model
 from symdiv.models.trajectories.search import Solution
 
 TINY_SHARE, TINY_SIZE = 0.01, 5
@@ -34,8 +35,9 @@ def covariance(information: Array, jacobian: Array, unit: float, status: int) ->
     return np.asarray(root @ root.T)
 
 
-def search_flags(solution: Solution, ratios: Array, times: Array) -> Iterator[str]:
-    """Yield doubts about the optimum. `ratios` are the variances over those of a single class."""
+def search_flags(solution: Solution, model: Model, times: Array) -> Iterator[str]:
+    """Yield doubts about the optimum, and the variances that it has."""
+    ratios = model.variance_ratios(solution.theta) / model.variance_ratios(solution.single)
     low = len(ratios) and ratios.min() < DEGENERATE * (ratios.max() if solution.converged else 1)
     cause = f"the variance at time {times[ratios.argmin()]:g}" if low else ""
     if not solution.converged:

@@ -136,8 +136,7 @@ class Estimates(Result):
     def flags(self) -> tuple[str, ...]:
         """A sentence for each tiny or degenerate class, and any other doubt about the optimum."""
         solution, weights = self._solution, self._panel.weights
-        ratios = self._model.variance_ratios(solution.theta)
-        found = [*diagnosis.search_flags(solution, ratios, self._panel.times)]
+        found = [*diagnosis.search_flags(solution, self._model, self._panel.times)]
         if self.converged:
             _, logliks, _, posterior = (array[weights > 0] for array in self._examined)
             found += diagnosis.class_flags(weights[weights > 0] @ posterior, logliks)

@@ -48,6 +48,7 @@ class Likelihood(NamedTuple):
     weights: Array
     levels: Index
     features: Array
+    rows: Index  #: how many each subject has
 
     def compiled(self, count: int) -> Mixture:
         """Return the likelihood of `count` classes."""
@@ -174,7 +175,7 @@ class Model(NamedTuple):
         lay_out = self._growth if self.family == "normal" else self._independent
         classes = lay_out(panel._replace(mean=mean, zero=zero, offsets=offsets))
         features = panel.membership @ self.membership_basis
-        return Likelihood(classes, panel.weights, panel.levels, features)
+        return Likelihood(classes, panel.weights, panel.levels, features, np.bincount(panel.units))
 
     def _growth(self, panel: Panel) -> Callable[[int], Classes]:
         places = panel.waves[panel.cells] * len(panel.weights) + panel.units

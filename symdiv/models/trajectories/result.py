@@ -161,7 +161,7 @@ class TrajectoryFit(Estimates):
                 panel = panel._replace(**{field: array})
         check_outcomes(self.family, panel.y)
         check_weights(panel.weights)
-        solution = Search(self._model, panel, self.classes).resume(self._solution.theta)
+        solution = Search(self._model, panel, self.classes).resume(self._solution)
         return type(self)(self._model, panel, self._source, solution)
 
     def rounded(

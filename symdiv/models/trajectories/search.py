@@ -36,6 +36,7 @@ class Solution(NamedTuple):
     loglik: float
     status: int
     reached: Array
+    single: Array  #: the optimum of one class
 
     @property
     def converged(self) -> bool:
@@ -68,32 +69,35 @@ class Search:
     ) -> Solution:
         """Search from random starts, and from any `known` points."""
         single = _finish(self.likelihood, 1, self.model.start())
-        if self._status(single) == Status.STALLED and len(self.model.variances):
-            time = self.panel.times[self.model.variance_ratios(single.x).argmin()]
+        ratios = self.model.variance_ratios(single.x)
+        if self._status(single) == Status.STALLED and (ratios < _COLLAPSED / 10).any():
+            time = self.panel.times[ratios.argmin()]
             raise ValueError(
                 f"the outcomes at time {time:g} have no variance of their own: they are constant, "
                 "too few, or determined by those at other times"
             )
         if self.classes == 1:
-            return self._best([single])
+            return self._best([single], single.x)
         found = [_finish(self.likelihood, self.classes, theta) for theta in known]
         rng, done = np.random.default_rng(seed), 0
         usual = min(_STARTS * (self.classes - 1), _MOST_STARTS)
         for total in [starts] if starts else sorted({_STARTS, usual, 2 * usual, 3 * usual}):
             found += self._round(single.x, total - done, rng, workers)
-            best, done = self._best(found), total
+            best, done = self._best(found, single.x), total
             if best.recurrences >= (total if total < usual else _SEVERAL):
                 break
         return best
 
-    def resume(self, theta: Array) -> Solution:
+    def resume(self, earlier: Solution) -> Solution:
         """Search from an optimum for other data, which may have had a zero part at infinity."""
-        points, inland = [theta], self.model.unpack(theta.copy())
+        points, inland = [earlier.theta], self.model.unpack(earlier.theta.copy())
         zero = inland.own[:, self.panel.mean.shape[1] :]
         if ((lengths := np.linalg.norm(zero, axis=1, keepdims=True)) > _INLAND).any():
             zero *= _INLAND / np.maximum(lengths, _INLAND)
             points.append(inland.packed())
-        best = self._best([_finish(self.likelihood, self.classes, x) for x in points])
+        best = self._best(
+            [_finish(self.likelihood, self.classes, x) for x in points], earlier.single
+        )
         return best._replace(reached=np.array([best.loglik if best.converged else np.nan]))
 
     def _round(
@@ -119,12 +123,12 @@ class Search:
         if len(weights) <= 2 * size:
             return [self.likelihood]
         pointwise = self.likelihood.compiled(1).pointwise_at(single)
-        chances = np.minimum(size * interest(pointwise, weights), 1)
+        chances = np.minimum(size * interest(self.likelihood, pointwise), 1)
         scaled = weights / chances * chances.sum() / len(weights)
         drawn = (scaled * (rng.random(len(weights)) < chances) for _ in range(count))
         return [self.model.likelihood(self.panel.reweighted(each)) for each in drawn]
 
-    def _best(self, found: Sequence[Optimum]) -> Solution:
+    def _best(self, found: Sequence[Optimum], single: Array) -> Solution:
         """Prefer any optimum to a search that failed, whose likelihood may have no bound."""
         values = self.unit * np.array([each.value for each in found])
         statuses = np.array([self._status(each) for each in found])
@@ -132,7 +136,7 @@ class Search:
         ranked = values if np.isnan(reached).all() else reached
         place = int(np.nan_to_num(ranked, nan=-np.inf).argmax())
         theta = self._ordered(found[place].x)
-        return Solution(theta, float(values[place]), int(statuses[place]), reached)
+        return Solution(theta, float(values[place]), int(statuses[place]), reached, single)
 
     def _status(self, optimum: Optimum) -> Status:
         if optimum.status == Status.FLAT and self.model.family not in DISCRETE:

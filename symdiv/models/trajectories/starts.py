@@ -22,10 +22,11 @@ _SPLIT = 0.2  # the scatter of a split class's coordinates
 _NEWCOMER = 2  # how far a new class's logit is below that of the largest
 
 
-def interest(pointwise: Array, weights: Array) -> Array:
+def interest(likelihood: Likelihood, pointwise: Array) -> Array:
     """Return chances of picking each subject, which favour those that a model fits badly."""
-    middle = np.partition(pointwise, len(pointwise) // 2)[len(pointwise) // 2]
-    misfit = weights * np.maximum(middle - pointwise, 1e-9) ** 2
+    weights, rows = likelihood.weights, likelihood.rows
+    typical = np.partition(pointwise / rows, len(rows) // 2)[len(rows) // 2]
+    misfit = weights * np.maximum(typical * rows - pointwise, 1e-9) ** 2
     return np.asarray(0.7 * misfit / misfit.sum() + 0.3 * weights / weights.sum())
 
 
@@ -55,7 +56,7 @@ class Start:
         return self.mixture.finish(theta, NEWTON_STEPS)
 
     def _interest(self, parameters: Parameters) -> Array:
-        return interest(self.mixture.pointwise_at(parameters.packed()), self.likelihood.weights)
+        return interest(self.likelihood, self.mixture.pointwise_at(parameters.packed()))
 
     def _seeded(
         self, parameters: Parameters, classes: Index, chances: Array, rng: np.random.Generator
