@@ -92,7 +92,8 @@ cdef class Growth(Classes):
         cdef double line[<int>LINE]
         if length >= SHORT_RUN:
             for a in range(n):
-                self.kernels.combine(self.run, precision + a * n, n, length, &self.pulled_y[a, start])
+                pulled = &self.pulled_y[a, start]
+                self.kernels.combine(self.run, precision + a * n, n, length, pulled)
             return
         for i in range(length):
             for a in range(n):
@@ -101,7 +102,7 @@ cdef class Growth(Classes):
                 self.pulled_y[a, start + i] = dot(precision + a * n, line, n)
 
     cdef bint fill_precisions(self, const double *entries) noexcept nogil:
-        """Invert the covariance by sweeping every time, and sweep back those that a pattern lacks."""
+        """Invert the covariance by sweeping every time, and sweep back those a pattern lacks."""
         cdef Py_ssize_t g, a, b, n = self.times
         cdef double log_det = 0, each = log(2 * M_PI) + 2 * log(self.scale)
         for a in range(n):
@@ -240,8 +241,9 @@ cdef class Growth(Classes):
         """Multiply a symmetric matrix by another on both sides, in place."""
         cdef int n = self.times
         cdef double one = 1, zero = 0
-        dgemm("N", "N", &n, &n, &n, &one, <double *>outer, &n, inner, &n, &zero, &self.left[0, 0], &n)
-        dgemm("N", "N", &n, &n, &n, &one, &self.left[0, 0], &n, <double *>outer, &n, &zero, inner, &n)
+        cdef double *half = &self.left[0, 0]
+        dgemm("N", "N", &n, &n, &n, &one, <double *>outer, &n, inner, &n, &zero, half, &n)
+        dgemm("N", "N", &n, &n, &n, &one, half, &n, <double *>outer, &n, &zero, inner, &n)
 
     cdef inline Moments moments(self, Py_ssize_t pattern, double weight) noexcept nogil:
         precision, second = &self.precisions[pattern, 0, 0], &self.seconds[pattern, 0, 0]

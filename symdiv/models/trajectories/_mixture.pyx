@@ -213,9 +213,9 @@ cdef class Mixture(Objective):
             return NAN
         self.fill_prior(theta)
         for k in range(self.count):
-            joint, logliks, priors = &self.posterior[k, 0], &self.logliks[k, 0], &self.log_prior[k, 0]
+            joint, logliks = &self.posterior[k, 0], &self.logliks[k, 0]
             for i in range(n):
-                joint[i] = logliks[i] + priors[self.levels[i]]
+                joint[i] = logliks[i] + self.log_prior[k, self.levels[i]]
         softmax(&self.posterior[0, 0], self.count, n, &self.pointwise[0])
         self.classes.kernels.project(&pointwise, &self.weights[0], 1, n, &total)
         return total if isfinite(total) else NAN
@@ -240,7 +240,8 @@ cdef class Mixture(Objective):
             for i in range(n):
                 shares[i] = weights[i] * posterior[i]
         if self.features.length == 1:
-            self.classes.kernels.project(self.by_class.each, weights, self.count, n, &self.counts[0, 0])
+            counts = &self.counts[0, 0]
+            self.classes.kernels.project(self.by_class.each, weights, self.count, n, counts)
         else:
             for i in range(n):
                 for k in range(self.count):

@@ -18,6 +18,7 @@ EM_STEPS, NEWTON_STEPS = 20, 500
 
 _MOVES = 3  # for each class after the first
 _BACKGROUND = 0.3  # the weight of all the other subjects in a class that is seeded at one
+_FOCUS = 0.2  # what a start may multiply one time's standard deviation by
 _SPLIT = 0.2  # the scatter of a split class's coordinates
 _NEWCOMER = 2  # how far a new class's logit is below that of the largest
 
@@ -45,7 +46,8 @@ class Start:
 
     def run(self, rng: np.random.Generator) -> Optimum:
         """Keep each move that EM takes higher, and finish by Newton's method."""
-        theta = self._seeded(self.alike, np.arange(self.classes), self._interest(self.alike), rng)
+        chances = self._interest(self.alike)
+        theta = self._seeded(self._focused(rng), np.arange(self.classes), chances, rng)
         value = self.mixture.climb(theta, EM_STEPS)
         if np.isnan(value):
             theta, value = self.alike.packed(), -np.inf
@@ -54,6 +56,17 @@ class Start:
             if (found := self.mixture.climb(trial, EM_STEPS)) > value:
                 theta, value = trial, found
         return self.mixture.finish(theta, NEWTON_STEPS)
+
+    def _focused(self, rng: np.random.Generator) -> Parameters:
+        """In half the starts shrink one time's variance, so that classes first form by that time."""
+        scales = np.ones(len(self.model.variances))
+        if len(scales) and rng.random() < 0.5:
+            scales[rng.integers(len(scales))] = _FOCUS
+        if self.model.family == "normal":
+            shared = self.alike.shared * np.outer(scales, scales)[np.tril_indices(len(scales))]
+        else:
+            shared = self.alike.shared + np.log(scales)
+        return self.alike._replace(shared=shared)
 
     def _interest(self, parameters: Parameters) -> Array:
         return interest(self.likelihood, self.mixture.pointwise_at(parameters.packed()))
