@@ -40,10 +40,10 @@ def test_groups_give_the_qic(run):
     assert "QIC 1829.48" in out
 
 
+@pytest.mark.filterwarnings("default::RuntimeWarning")
 def test_a_fit_without_an_optimum_fails(run):
-    with pytest.warns(RuntimeWarning, match="collapses"):
-        status, out, _ = run("ohio", "I(2 * age) ~ age", "--family", "normal")
-    assert (status, "DID NOT CONVERGE" in out) == (1, True)
+    status, out, err = run("ohio", "I(2 * age) ~ age", "--family", "normal")
+    assert (status, "DID NOT CONVERGE" in out, "collapses" in err) == (1, True, True)
 
 
 @pytest.mark.parametrize(

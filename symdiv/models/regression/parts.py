@@ -115,10 +115,10 @@ class Part(NamedTuple):
         """Return the coefficients that bring `predict` closest to `y`, the residuals and `gram`."""
         gram, theta = self.gram(len(y), weights), np.zeros(len(self.names))
         residuals = y if self.offset is None else y - self.offset
-        for _ in range(8):
+        for refining in range(8):
             theta += (step := self.regress(residuals, weights, gram))
             residuals = y - self.predict(theta)
-            if abs(step).max() <= 1e-7 * abs(theta).max():
+            if refining and abs(step).max() <= 1e-7 * abs(theta).max():
                 break
         return theta, residuals, gram
 
