@@ -18,6 +18,7 @@ from symdiv.models.columns import settle_type
 from symdiv.models.errors import list_some
 from symdiv.models.expressions import explained
 from symdiv.models.names import quote_dotted, resolve
+from symdiv.models.truths import check_no_sum_of_truths
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # xlsx and ods; xls
 _SUMMARY = re.compile(r"(grand |sub-?)?totals?:?|(sum|mean|average):?", re.IGNORECASE)
@@ -142,7 +143,8 @@ def select_rows(data: pd.DataFrame, test: str) -> pd.DataFrame:
     known = data[data[list(uses.values())].notna().all(axis=1)]
     columns = {k: settle_type(known[column].array, k, known.index) for k, column in uses.items()}
     with explained(repr(test)):
-        passed = pd.DataFrame(columns).eval(quote_dotted(test, uses), engine="python")
+        check_no_sum_of_truths(quoted := quote_dotted(test, uses), columns)
+        passed = pd.DataFrame(columns).eval(quoted, engine="python")
     if getattr(passed, "dtype", None) != np.dtype(bool) or np.ndim(passed) != 1:
         raise ValueError(f"{test!r} is not a test of each row, such as 'status != 1'")
     gaps = f"; {len(data) - len(known)} lack a value to test" if len(known) < len(data) else ""

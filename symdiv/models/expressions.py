@@ -16,6 +16,7 @@ from formulaic.transforms import TRANSFORMS
 from numpy.typing import NDArray
 
 from symdiv.models.names import as_identifiers
+from symdiv.models.truths import HELPERS, rewrite
 
 #: What the stateful transforms in one expression have learnt, in the order of their calls.
 State = list[dict[str, Any]]
@@ -34,6 +35,8 @@ class Category(NamedTuple):
 _FUNCTIONS = {
     **TRANSFORMS,
     **{"abs": np.abs, "sqrt": np.sqrt, "log1p": np.log1p, "C": Category, "factor": Category},
+    "ifelse": np.where,
+    **HELPERS,
 }
 _STATEFUL = {name for name, f in TRANSFORMS.items() if hasattr(f, "__is_stateful_transform__")}
 
@@ -80,7 +83,7 @@ def _compile(expression: str) -> _Program:
         for node in nodes
         if isinstance(node, ast.Attribute)
     )
-    return _Program(compile(tree, "<formula>", "eval"), columns, calls, elementwise)
+    return _Program(compile(rewrite(tree), "<formula>", "eval"), columns, calls, elementwise)
 
 
 def _column_name(expression: str) -> str:

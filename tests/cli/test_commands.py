@@ -69,6 +69,7 @@ def test_names_stay_text_in_csv(tmp_path, pbc, capsys):
         (["Surv(time, status == 2) ~ log(edema)"], "not finite in line 3 "),
         ([PBC_FORMULA, "--link", "weibull"], "unknown link"),
         ([PBC_FORMULA, "--where", "age + 1"], "not a test of each row"),
+        ([PBC_FORMULA, "--where", "(age > 50) + (bili > 2) == 1"], "to count tests that pass"),
         ([PBC_FORMULA, "--where", "age >"], "cannot evaluate"),
         ([PBC_FORMULA, "--where", "agge > 1"], "did you mean 'age'"),
     ],

@@ -210,3 +210,23 @@ def test_a_design_shares_no_memory_with_the_data():
     design = frame.design()
     arrays = design.matrix, design.offset, frame.response(design), frame.numbers("weights", design)
     assert not any(np.shares_memory(array, data[name]) for array in arrays for name in "xy")
+
+
+@pytest.mark.parametrize(
+    ("term", "expected"),
+    [
+        ("I((x > 1) + flag + (x > 3))", [1, 1, 2, 2]),
+        ("I(flag - x.isin([1, 2]))", [0, -1, 1, 0]),
+        ("I(x > 1 and not flag or x == 1)", [1, 1, 0, 1]),
+        ("I((x > 1) & ~flag)", [0, 1, 0, 1]),
+        ("I(1 < x <= 3)", [0, 1, 1, 0]),
+        ("ifelse(flag, x, -1)", [1, -1, 3, -1]),
+    ],
+)
+def test_truths_behave_as_in_r(term, expected):
+    data = {"y": np.ones(4), "x": np.arange(1, 5), "flag": [True, False, True, False]}
+    design = ModelFrame(f"y ~ {term}", data).design()
+    assert_array_equal(design.matrix[:, 0], expected)
+    assert_array_equal(design.encoder.encode(data).matrix, design.matrix)
+    with pytest.raises(ValueError, match="write `and` or `or`"):
+        ModelFrame("y ~ I(y == 1 & flag)", data).design()
