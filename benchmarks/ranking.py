@@ -1,7 +1,5 @@
 """Time ranking and screening against a loop over SurPyval's fit, of which a sample is timed."""
 
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -9,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import surpyval
+from startup import python
 from timing import Row, print_rows, race
 
 import symdiv as sd
@@ -60,10 +59,8 @@ def command(name, data, *options):
     )
     with tempfile.TemporaryDirectory() as folder:
         data.to_csv(path := Path(folder, "data.csv"), index=False, float_format="%.6g")
-        start = time.perf_counter()
-        output = subprocess.check_output(
-            [sys.executable, "-c", program, name, path, FORMULA, *options]
-        )
+        run, start = python("-c", program, name, path, FORMULA, *options), time.perf_counter()
+        output = run().stdout
         return time.perf_counter() - start, int(output.split()[-1]) / 1000
 
 

@@ -122,6 +122,12 @@ class _Report:
         )
         return self._ranking.bootstrap(args.replicates, **options)
 
+    @property
+    def _subject(self) -> dict[str, object] | None:
+        """The point, unless it lacks the strata or the offset, which only a curve needs."""
+        given = {name.lower() for name in self._args.at or ()}
+        return self._args.at if given >= set(map(str.lower, self._average.inputs)) else None
+
     def table(self, top: int | None) -> tuple[str, pd.DataFrame]:
         """Return the heading and the table that --show names."""
         ranking, args = self._ranking, self._args
@@ -179,7 +185,7 @@ class _Report:
         draw: dict[str, Callable[..., Any]] = {
             "information": lambda ax: plots.ranked_information(self._average, ax=ax),
             "pairwise": lambda ax: plots.pairwise_divergences(self._average, ax=ax),
-            "survival": lambda ax: plots.survival_curves(self._average, self._args.at, ax=ax),
+            "survival": lambda ax: plots.survival_curves(self._average, self._subject, ax=ax),
             "inclusion": partial(plots.inclusion, ranking),
             "sizes": partial(plots.information_by_size, ranking),
             "directions": partial(plots.directions, ranking),

@@ -70,6 +70,13 @@ class ModelAverage(Result):
         table = table.groupby("feature", sort=False).sum()
         return table.assign(coef_if_included=table["coef"] / table["inclusion"])
 
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        """The columns that new subjects need, with those of the strata and the offset."""
+        study = self.ranking._data
+        encoders = [*(encoder for encoder, _ in study.sources), study.specials]
+        return tuple({name: None for encoder in encoders for name in encoder.inputs})
+
     def models(self, top: int | None = None) -> pd.DataFrame:
         """Return the terms, weight and coefficients of the `top` models, heaviest first."""
         places = self._heaviest(top)

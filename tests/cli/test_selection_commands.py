@@ -77,6 +77,15 @@ def test_plots_are_written(command, panels, path, tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("point", "who"), [("age=50", "the study"), ("age=50,sex=f", "one subject")]
+)
+def test_a_curve_is_drawn_for_a_point_that_has_its_stratum(point, who, path, tmp_path):
+    options = ["--at", point, "--figure=survival", "--plot", str(tmp_path / "a.svg")]
+    assert main(["rank", path, "Surv(time, status == 2) ~ age + strata(sex)", *options]) == 0
+    assert f"for {who}" in (tmp_path / "a.svg").read_text()
+
+
+@pytest.mark.parametrize(
     ("options", "message"),
     [
         ("--figure=sizes", "--figure needs --plot"),
