@@ -5,6 +5,7 @@ from importlib.resources import files
 import numpy as np
 import pandas as pd
 import pytest
+from cohorts import LAWS
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
@@ -12,16 +13,6 @@ from scipy import integrate, special, stats
 
 import symdiv as sd
 from symdiv.selection.mixture import FIGURES, mixture_divergences
-
-LAWS = {
-    "po": stats.logistic,
-    "ph": stats.gumbel_l,
-    "reversed-ph": stats.gumbel_r,
-    "probit": stats.norm,
-    "laplace": stats.laplace,
-    "cauchy": stats.cauchy,
-    "student-t(df=3)": stats.t(3),
-}
 
 
 def figures(link, effects, weights):
