@@ -8,8 +8,10 @@ from typing import Any
 
 _HOMES = {
     "averages": ("pairwise_divergences", "survival_curves"),
+    "comparisons": ("contributions", "counts", "trajectories"),
     "fits": ("calibration", "predicted_curves"),
     "links": ("link_density", "link_divergence", "step_density"),
+    "planning": ("chances", "sample_sizes"),
     "rankings": (
         "bootstrap_intervals",
         "directions",
