@@ -9,7 +9,7 @@ from formulaic import Formula
 from formulaic.parser.algos import tokenize
 
 from symdiv.models.expressions import KNOWN, explained
-from symdiv.models.names import quote_dotted, resolve, split_arguments
+from symdiv.models.names import hide_quoted, quote_dotted, resolve, reveal, split_arguments
 
 #: The special terms, as they are written.
 SPECIALS = {
@@ -20,6 +20,7 @@ SPECIALS = {
 }
 _SPECIAL = re.compile(r"(offset|strata|cluster|group)\((.*)\)", re.DOTALL)
 _CATEGORY = re.compile(r"\b(?:C|factor)\(\s*(`[^`]*`|[\w.]+)\s*[,)]")
+_AVAILABLE = "__formulaic_variables_available__"
 _SHAPE = "a formula is one outcome, then ~, then terms joined by +"
 
 Columns = tuple[Hashable, ...]
@@ -67,15 +68,15 @@ def parse_right(text: str, columns: Columns, reserved: Columns) -> tuple[Part, .
     with explained("the formula"):
         pieces = list(_split(text))
     taken = {*reserved}
-    for _, tokens in pieces:
+    for tokens in pieces:
         for token in filter(_SPECIAL.fullmatch, tokens):
             taken.update(resolve(token, columns, KNOWN).values())
     others = [str(column) for column in columns if column not in taken]
-    return tuple(_part(piece, columns, others) for piece, _ in pieces)
+    return tuple(_part(tokens, columns, others) for tokens in pieces)
 
 
-def _split(text: str) -> Iterator[tuple[str, list[str]]]:
-    """Yield the text and the tokens between bars, with ``(1 | g)`` rewritten as ``group(g)``."""
+def _split(text: str) -> Iterator[list[str]]:
+    """Yield the tokens between bars, with ``(1 | g)`` rewritten as ``group(g)``."""
     tokens: list[str] = []
     opened: list[int] = []
     for token in tokenize(text):
@@ -83,7 +84,7 @@ def _split(text: str) -> Iterator[tuple[str, list[str]]]:
         if kind == "operator" and "~" in word:
             raise ValueError(_SHAPE)
         if kind == "operator" and word.startswith("|") and not opened:
-            yield " ".join(tokens), tokens
+            yield tokens
             tokens = [word[1:]]  # a sign that follows is part of the token
             continue
         if kind == "name" and word != ".":
@@ -99,20 +100,22 @@ def _split(text: str) -> Iterator[tuple[str, list[str]]]:
                 if len(inside) != 3 or inside[:2] != ["1", "|"]:
                     raise ValueError("the only random effect is an intercept, as in (1 | group)")
                 tokens[start:] = [f"group({inside[2]})"]
-    yield " ".join(tokens), tokens
+    yield tokens
 
 
-def _part(text: str, columns: Columns, others: list[str]) -> Part:
-    if not text.strip():
+def _part(tokens: list[str], columns: Columns, others: list[str]) -> Part:
+    if not (text := " ".join(tokens)).strip():
         raise ValueError(f"{_SHAPE}; write 1 for no terms")
+    hidden = " ".join(word if word.endswith("`") else hide_quoted(word) for word in tokens)
     with explained("the formula"):
-        parsed = Formula.from_spec(text, context={"__formulaic_variables_available__": others})
+        parsed = Formula.from_spec(hidden, context={_AVAILABLE: others})
     terms: list[Term] = []
     specials: dict[str, tuple[str, ...]] = {}
     for term in (term for term in parsed if term.degree):
         factors = tuple(map(_code, term.factors))
         if not (found := next(filter(None, map(_SPECIAL.fullmatch, factors)), None)):
-            terms.append(Term(str(term), factors, resolve(" ".join(factors), columns, KNOWN)))
+            uses = resolve(" ".join(factors), columns, KNOWN)
+            terms.append(Term(reveal(str(term)), factors, uses))
             continue
         kind, arguments = found[1], split_arguments(found[2])
         if len(factors) > 1:
@@ -134,7 +137,7 @@ def _part(text: str, columns: Columns, others: list[str]) -> Part:
 
 def _code(factor: Any) -> str:
     if factor.eval_method.value != "lookup":
-        return str(factor.expr)
+        return reveal(factor.expr)
     if "`" in factor.expr:  # it would end the quotation, and what follows would be code
         raise ValueError(f"rename the column {factor.expr!r}: a name cannot hold a backtick")
     return f"`{factor.expr}`"

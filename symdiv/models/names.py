@@ -18,6 +18,8 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE,
 )
+_SYNTAX = {"and", "or", "not", "in", "is", "if", "else", "True", "False", "None"}
+_HIDDEN = re.compile(r"\b_quoted_((?:[0-9a-f]{2})+)\b")
 
 
 def fold(name: object) -> str:
@@ -30,7 +32,7 @@ def mentioned(text: str) -> Iterator[str]:
     for token in _TOKEN.finditer(text):
         if name := token["quoted"] or token["called"]:
             yield name
-        elif (name := token["bare"]) and not keyword.iskeyword(name):
+        elif (name := token["bare"]) and name not in _SYNTAX:
             if not token["use"]:
                 yield name
             elif "." in name:
@@ -38,13 +40,27 @@ def mentioned(text: str) -> Iterator[str]:
 
 
 def quote_dotted(formula: str, columns: Iterable[object]) -> str:
-    """Put backticks around columns such as ``alk.phos``, which Python would split at the dot."""
+    """Put backticks around columns that Python would misread, as ``alk.phos`` and ``class``."""
     dotted = {fold(column) for column in columns if "." in str(column)}
+    reserved = set(keyword.kwlist) - _SYNTAX
 
     def quote(token: re.Match[str]) -> str:
-        return f"`{token[0]}`" if token["bare"] and fold(token[0]) in dotted else token[0]
+        misread = token["bare"] and (fold(token[0]) in dotted or token[0] in reserved)
+        return f"`{token[0]}`" if misread else token[0]
 
     return _TOKEN.sub(quote, formula)
+
+
+def hide_quoted(code: str) -> str:
+    """Spell each name in backticks as an identifier: formulaic garbles those that it rewrites."""
+    return _TOKEN.sub(
+        lambda t: f" _quoted_{t['quoted'].encode().hex()} " if t["quoted"] else t[0], code
+    )
+
+
+def reveal(code: str) -> str:
+    """Undo `hide_quoted`."""
+    return _HIDDEN.sub(lambda found: f"`{bytes.fromhex(found[1]).decode()}`", code)
 
 
 def as_identifiers(expression: str) -> tuple[str, dict[str, str]]:
@@ -58,7 +74,7 @@ def as_identifiers(expression: str) -> tuple[str, dict[str, str]]:
         name, dot, rest = (token["bare"] or "").partition(".")
         if quoted := token["quoted"] or token["called"]:
             name = quoted
-        elif not name or keyword.iskeyword(name) or (token["use"] and not dot):
+        elif not name or name in _SYNTAX or (token["use"] and not dot):
             return token[0]
         old[identifier := f"_column{len(old)}"] = name
         return f"{identifier}{dot}{rest}{token['use'] or ''}"

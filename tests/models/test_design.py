@@ -230,3 +230,16 @@ def test_truths_behave_as_in_r(term, expected):
     assert_array_equal(design.encoder.encode(data).matrix, design.matrix)
     with pytest.raises(ValueError, match="write `and` or `or`"):
         ModelFrame("y ~ I(y == 1 & flag)", data).design()
+
+
+@pytest.mark.parametrize("name", ["g", "group", "class", "yield", "x.1", "x.10", "a b", "log", "é"])
+def test_a_column_may_have_any_name(name):
+    values = np.array([1.0, 2, 2, 4])
+    data = {name: values, "x.100": values[::-1], "y": values}
+    for written in {f"`{name}`", name.replace("a b", "`a b`")}:
+        formula = f"{written} ~ I(log(x.100) + log({written})) + C({written}) + (1 | {written})"
+        frame = ModelFrame(formula, data, specials=ALL)
+        design = frame.design()
+        assert_allclose(design.matrix.T, [np.log([4] * 4), values == 2, values == 4])
+        assert (design.group.levels, frame.response(design).tolist()) == ((1, 2, 4), [1, 2, 2, 4])
+        assert design.names[1].replace("`", "") == f"C({name})[T.2.0]"
