@@ -21,6 +21,7 @@ SPECIALS = {
 _SPECIAL = re.compile(r"(offset|strata|cluster|group)\((.*)\)", re.DOTALL)
 _CATEGORY = re.compile(r"\b(?:C|factor)\(\s*(`[^`]*`|[\w.]+)\s*[,)]")
 _AVAILABLE = "__formulaic_variables_available__"
+_ONE = hide_quoted("`1`").strip()  # a column that formulaic would take for the intercept
 _SHAPE = "a formula is one outcome, then ~, then terms joined by +"
 
 Columns = tuple[Hashable, ...]
@@ -54,11 +55,11 @@ def parse(
 
     A dot stands for all `columns` but the `reserved`, the outcome's and the special terms'.
     """
-    left, tilde, right = quote_dotted(formula, columns).partition("~")
-    outcome = left.strip().removeprefix("{").removesuffix("}")
-    if not tilde or not (uses := resolve(outcome, columns, KNOWN)):
+    left, *right = split_arguments(quote_dotted(formula, columns), "~")
+    outcome = left.removeprefix("{").removesuffix("}")
+    if len(right) != 1 or not (uses := resolve(outcome, columns, KNOWN)):
         raise ValueError(_SHAPE)
-    return outcome, uses, parse_right(right, columns, (*reserved, *uses.values()))
+    return outcome, uses, parse_right(right[0], columns, (*reserved, *uses.values()))
 
 
 @lru_cache(maxsize=64)
@@ -106,7 +107,8 @@ def _split(text: str) -> Iterator[list[str]]:
 def _part(tokens: list[str], columns: Columns, others: list[str]) -> Part:
     if not (text := " ".join(tokens)).strip():
         raise ValueError(f"{_SHAPE}; write 1 for no terms")
-    hidden = " ".join(word if word.endswith("`") else hide_quoted(word) for word in tokens)
+    hidden = " ".join(w if w.endswith("`") and w != "`1`" else hide_quoted(w) for w in tokens)
+    others = [_ONE if name == "1" else name for name in others]
     with explained("the formula"):
         parsed = Formula.from_spec(hidden, context={_AVAILABLE: others})
     terms: list[Term] = []
@@ -136,7 +138,7 @@ def _part(tokens: list[str], columns: Columns, others: list[str]) -> Part:
 
 
 def _code(factor: Any) -> str:
-    if factor.eval_method.value != "lookup":
+    if factor.eval_method.value != "lookup" or factor.expr == _ONE:
         return reveal(factor.expr)
     if "`" in factor.expr:  # it would end the quotation, and what follows would be code
         raise ValueError(f"rename the column {factor.expr!r}: a name cannot hold a backtick")

@@ -82,12 +82,12 @@ def as_identifiers(expression: str) -> tuple[str, dict[str, str]]:
     return _TOKEN.sub(rename, expression), old
 
 
-def split_arguments(text: str) -> list[str]:
-    """Split at the commas that are outside all brackets and quotes."""
+def split_arguments(text: str, mark: str = ",") -> list[str]:
+    """Split at the commas, or other marks, that are outside all brackets and quotes."""
     pieces, depth = [""], 0
     for token in re.findall(r"""`[^`]*`|"[^"]*"|'[^']*'|.""", text, re.DOTALL):
         depth += (token in ("(", "[", "{")) - (token in (")", "]", "}"))
-        if token == "," and not depth:
+        if token == mark and not depth:
             pieces.append("")
         else:
             pieces[-1] += token

@@ -243,3 +243,10 @@ def test_a_column_may_have_any_name(name):
         assert_allclose(design.matrix.T, [np.log([4] * 4), values == 2, values == 4])
         assert (design.group.levels, frame.response(design).tolist()) == ((1, 2, 4), [1, 2, 2, 4])
         assert design.names[1].replace("`", "") == f"C({name})[T.2.0]"
+
+
+def test_numbered_columns_and_a_tilde_in_the_outcome():
+    data = pd.DataFrame(np.eye(3)).assign(alive=[True, False, True])
+    frame = ModelFrame("I(~alive) ~ . - `2`", data)
+    assert_array_equal(frame.design().matrix, np.eye(3, 2))
+    assert_array_equal(frame.response(frame.design()), [0, 1, 0])
