@@ -47,10 +47,13 @@ INLINE void certify(ball (*divergence)(const ball *, ball), int arrays, divergen
 #define FINER_KERNEL(row, name) NULL
 #endif
 
-INLINE ball load_point(double shift, const double *anchor, const double *offset, size_t left) {
-    const ball start = b_sub(b_exact(v_load(anchor, left, 1)), b_set(shift));
-    return b_add(start, b_exact(v_load(offset, left, 0)));
+INLINE ball load_anchor(double shift, const double *anchor, size_t left) {
+    const ball start = b_exact(v_load(anchor, left, 1));
+    return shift ? b_sub(start, b_set(shift)) : start;
 }
+
+/* The point plus c. Where c cancels the anchor, the offset keeps all its digits. */
+INLINE ball b_moved(ball start, ball c, ball step) { return b_add(b_add(start, c), step); }
 
 INLINE void store_density(ball x, double *high, double *low, double *error, size_t left) {
     const vm finite = v_lt(size_of(x.value), v_set(INFINITY));

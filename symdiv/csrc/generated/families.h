@@ -105,8 +105,10 @@ KERNEL void normal_loc_scale_density(const double *parameters, double shift, con
     const ball x2 = b_mul(b_set(parameters[1]), b_set(parameters[1]));
     const ball x3 = b_div(b_set(0.5), x2);
     for (size_t i = 0; i < n; i += LANES) {
-        const ball x = load_point(shift, anchor + i, offset + i, n - i);
-        const ball x4 = b_add(b_neg(b_set(parameters[0])), x);
+        const ball start = load_anchor(shift, anchor + i, n - i);
+        const ball step = b_exact(v_load(offset + i, n - i, 0));
+        const ball x __attribute__((unused)) = b_add(start, step);
+        const ball x4 = b_moved(start, b_neg(b_set(parameters[0])), step);
         const ball x5 = b_mul(b_neg(x3), x4);
         const ball x6 = b_mul(x5, x4);
         const ball x7 = b_add(x1, x6);
@@ -206,8 +208,10 @@ KERNEL void laplace_loc_scale_density(const double *parameters, double shift, co
     const ball x1 = b_add(b_constant(-0.6931471805599453, -2.3190468138462996e-17), b_neg(x0));
     const ball x2 = b_div(b_set(1.0), b_set(parameters[1]));
     for (size_t i = 0; i < n; i += LANES) {
-        const ball x = load_point(shift, anchor + i, offset + i, n - i);
-        const ball x3 = b_add(b_set(parameters[0]), b_neg(x));
+        const ball start = load_anchor(shift, anchor + i, n - i);
+        const ball step = b_exact(v_load(offset + i, n - i, 0));
+        const ball x __attribute__((unused)) = b_add(start, step);
+        const ball x3 = b_moved(start, b_neg(b_set(parameters[0])), step);
         const ball x4 = b_abs(x3);
         const ball x5 = b_mul(b_neg(x2), x4);
         const ball x6 = b_add(x1, x5);
@@ -257,8 +261,10 @@ KERNEL void student_t_df_loc_scale_density(const double *parameters, double shif
     const ball x13 = b_mul(x12, b_set(parameters[2]));
     const ball x14 = b_div(b_set(1.0), x13);
     for (size_t i = 0; i < n; i += LANES) {
-        const ball x = load_point(shift, anchor + i, offset + i, n - i);
-        const ball x15 = b_add(b_neg(b_set(parameters[1])), x);
+        const ball start = load_anchor(shift, anchor + i, n - i);
+        const ball step = b_exact(v_load(offset + i, n - i, 0));
+        const ball x __attribute__((unused)) = b_add(start, step);
+        const ball x15 = b_moved(start, b_neg(b_set(parameters[1])), step);
         const ball x16 = b_mul(x14, x15);
         const ball x17 = b_mul(x16, x15);
         const ball x18 = b_add(b_set(1.0), x17);
@@ -327,8 +333,10 @@ KERNEL void cauchy_loc_scale_density(const double *parameters, double shift, con
     const ball x2 = b_mul(b_set(parameters[1]), b_set(parameters[1]));
     const ball x3 = b_div(b_set(1.0), x2);
     for (size_t i = 0; i < n; i += LANES) {
-        const ball x = load_point(shift, anchor + i, offset + i, n - i);
-        const ball x4 = b_add(b_neg(b_set(parameters[0])), x);
+        const ball start = load_anchor(shift, anchor + i, n - i);
+        const ball step = b_exact(v_load(offset + i, n - i, 0));
+        const ball x __attribute__((unused)) = b_add(start, step);
+        const ball x4 = b_moved(start, b_neg(b_set(parameters[0])), step);
         const ball x5 = b_mul(x3, x4);
         const ball x6 = b_mul(x5, x4);
         const ball x7 = b_add(b_set(1.0), x6);
@@ -352,18 +360,22 @@ KERNEL void logistic_loc_scale_density(const double *parameters, double shift, c
     const ball x0 = b_log(b_set(parameters[1]));
     const ball x1 = b_div(b_set(1.0), b_set(parameters[1]));
     for (size_t i = 0; i < n; i += LANES) {
-        const ball x = load_point(shift, anchor + i, offset + i, n - i);
-        const ball x2 = b_add(b_set(parameters[0]), b_neg(x));
+        const ball start = load_anchor(shift, anchor + i, n - i);
+        const ball step = b_exact(v_load(offset + i, n - i, 0));
+        const ball x __attribute__((unused)) = b_add(start, step);
+        const ball x2 = b_moved(start, b_neg(b_set(parameters[0])), step);
         const ball x3 = b_abs(x2);
         const ball x4 = b_mul(b_neg(x1), x3);
         const ball x5 = b_add(b_neg(x0), x4);
-        const ball x6 = b_mul(b_neg(x1), x3);
-        const ball x7 = b_exp(x6);
-        const ball x8 = b_add(b_set(1.0), x7);
-        const ball x9 = b_log_step(b_set(1.0), x8, x7);
-        const ball x10 = b_mul(b_set(2.0), x9);
-        const ball x11 = b_add(x5, b_neg(x10));
-        store_density(x11, high + i, low + i, error + i, n - i);
+        const ball x6 = b_moved(start, b_neg(b_set(parameters[0])), step);
+        const ball x7 = b_abs(x6);
+        const ball x8 = b_mul(b_neg(x1), x7);
+        const ball x9 = b_exp(x8);
+        const ball x10 = b_add(b_set(1.0), x9);
+        const ball x11 = b_log_step(b_set(1.0), x10, x9);
+        const ball x12 = b_mul(b_set(2.0), x11);
+        const ball x13 = b_add(x5, b_neg(x12));
+        store_density(x13, high + i, low + i, error + i, n - i);
     }
 }
 
@@ -449,11 +461,13 @@ KERNEL void gumbel_loc_scale_density(const double *parameters, double shift, con
     const ball x0 = b_log(b_set(parameters[1]));
     const ball x1 = b_div(b_set(1.0), b_set(parameters[1]));
     for (size_t i = 0; i < n; i += LANES) {
-        const ball x = load_point(shift, anchor + i, offset + i, n - i);
-        const ball x2 = b_add(b_neg(b_set(parameters[0])), x);
+        const ball start = load_anchor(shift, anchor + i, n - i);
+        const ball step = b_exact(v_load(offset + i, n - i, 0));
+        const ball x __attribute__((unused)) = b_add(start, step);
+        const ball x2 = b_moved(start, b_neg(b_set(parameters[0])), step);
         const ball x3 = b_mul(b_neg(x1), x2);
         const ball x4 = b_add(b_neg(x0), x3);
-        const ball x5 = b_add(b_neg(b_set(parameters[0])), x);
+        const ball x5 = b_moved(start, b_neg(b_set(parameters[0])), step);
         const ball x6 = b_mul(b_neg(x1), x5);
         const ball x7 = b_exp(x6);
         const ball x8 = b_add(x4, b_neg(x7));
@@ -479,7 +493,9 @@ KERNEL void lognormal_mu_sigma_density(const double *parameters, double shift, c
     const ball x4 = b_mul(b_set(parameters[1]), b_set(parameters[1]));
     const ball x5 = b_div(b_set(0.5), x4);
     for (size_t i = 0; i < n; i += LANES) {
-        const ball x = load_point(shift, anchor + i, offset + i, n - i);
+        const ball start = load_anchor(shift, anchor + i, n - i);
+        const ball step = b_exact(v_load(offset + i, n - i, 0));
+        const ball x __attribute__((unused)) = b_add(start, step);
         const ball x6 = b_mul(x3, x);
         const ball x7 = b_log(x6);
         const ball x8 = b_add(x2, b_neg(x7));
@@ -604,7 +620,9 @@ KERNEL void lognormal_sigma_scale_density(const double *parameters, double shift
     const ball x5 = b_mul(b_set(parameters[0]), b_set(parameters[0]));
     const ball x6 = b_div(b_set(0.5), x5);
     for (size_t i = 0; i < n; i += LANES) {
-        const ball x = load_point(shift, anchor + i, offset + i, n - i);
+        const ball start = load_anchor(shift, anchor + i, n - i);
+        const ball step = b_exact(v_load(offset + i, n - i, 0));
+        const ball x __attribute__((unused)) = b_add(start, step);
         const ball x7 = b_mul(x4, x);
         const ball x8 = b_log(x7);
         const ball x9 = b_add(x3, b_neg(x8));
@@ -698,7 +716,9 @@ KERNEL void half_normal_scale_density(const double *parameters, double shift, co
     const ball x2 = b_mul(b_set(parameters[0]), b_set(parameters[0]));
     const ball x3 = b_div(b_set(0.5), x2);
     for (size_t i = 0; i < n; i += LANES) {
-        const ball x = load_point(shift, anchor + i, offset + i, n - i);
+        const ball start = load_anchor(shift, anchor + i, n - i);
+        const ball step = b_exact(v_load(offset + i, n - i, 0));
+        const ball x __attribute__((unused)) = b_add(start, step);
         const ball x4 = b_mul(b_neg(x3), x);
         const ball x5 = b_mul(x4, x);
         const ball x6 = b_add(x1, x5);
@@ -798,7 +818,9 @@ KERNEL void gamma_shape_scale_density(const double *parameters, double shift, co
     const ball x3 = b_add(b_set(-1.0), b_set(parameters[0]));
     const ball x4 = b_div(b_set(1.0), b_set(parameters[1]));
     for (size_t i = 0; i < n; i += LANES) {
-        const ball x = load_point(shift, anchor + i, offset + i, n - i);
+        const ball start = load_anchor(shift, anchor + i, n - i);
+        const ball step = b_exact(v_load(offset + i, n - i, 0));
+        const ball x __attribute__((unused)) = b_add(start, step);
         const ball x5 = b_mul(b_neg(x4), x);
         const ball x6 = b_add(x2, x5);
         const ball x7 = b_mul(x4, x);
@@ -898,7 +920,9 @@ KERNEL void gamma_shape_rate_density(const double *parameters, double shift, con
     const ball x3 = b_add(b_neg(x0), b_neg(x2));
     const ball x4 = b_add(b_set(-1.0), b_set(parameters[0]));
     for (size_t i = 0; i < n; i += LANES) {
-        const ball x = load_point(shift, anchor + i, offset + i, n - i);
+        const ball start = load_anchor(shift, anchor + i, n - i);
+        const ball step = b_exact(v_load(offset + i, n - i, 0));
+        const ball x __attribute__((unused)) = b_add(start, step);
         const ball x5 = b_mul(b_neg(b_set(parameters[1])), x);
         const ball x6 = b_add(x3, x5);
         const ball x7 = b_mul(b_set(parameters[1]), x);
@@ -979,7 +1003,9 @@ KERNEL void exponential_scale_density(const double *parameters, double shift, co
     const ball x0 = b_log(b_set(parameters[0]));
     const ball x1 = b_div(b_set(1.0), b_set(parameters[0]));
     for (size_t i = 0; i < n; i += LANES) {
-        const ball x = load_point(shift, anchor + i, offset + i, n - i);
+        const ball start = load_anchor(shift, anchor + i, n - i);
+        const ball step = b_exact(v_load(offset + i, n - i, 0));
+        const ball x __attribute__((unused)) = b_add(start, step);
         const ball x2 = b_mul(b_neg(x1), x);
         const ball x3 = b_add(b_neg(x0), x2);
         store_density(x3, high + i, low + i, error + i, n - i);
@@ -1053,7 +1079,9 @@ KERNEL void exponential_rate_density(const double *parameters, double shift, con
     const ball x0 = b_div(b_set(1.0), b_set(parameters[0]));
     const ball x1 = b_log(x0);
     for (size_t i = 0; i < n; i += LANES) {
-        const ball x = load_point(shift, anchor + i, offset + i, n - i);
+        const ball start = load_anchor(shift, anchor + i, n - i);
+        const ball step = b_exact(v_load(offset + i, n - i, 0));
+        const ball x __attribute__((unused)) = b_add(start, step);
         const ball x2 = b_mul(b_neg(b_set(parameters[0])), x);
         const ball x3 = b_add(b_neg(x1), x2);
         store_density(x3, high + i, low + i, error + i, n - i);
@@ -1146,7 +1174,9 @@ KERNEL void chi_squared_df_density(const double *parameters, double shift, const
     const ball x2 = b_add(b_constant(-0.6931471805599453, -2.3190468138462996e-17), b_neg(x1));
     const ball x3 = b_add(b_set(-1.0), x0);
     for (size_t i = 0; i < n; i += LANES) {
-        const ball x = load_point(shift, anchor + i, offset + i, n - i);
+        const ball start = load_anchor(shift, anchor + i, n - i);
+        const ball step = b_exact(v_load(offset + i, n - i, 0));
+        const ball x __attribute__((unused)) = b_add(start, step);
         const ball x4 = b_mul(b_set(0.5), x);
         const ball x5 = b_add(x2, b_neg(x4));
         const ball x6 = b_log(x4);
@@ -1173,7 +1203,9 @@ KERNEL void inverse_gamma_shape_scale_density(const double *parameters, double s
     const ball x3 = b_add(b_set(-1.0), b_neg(b_set(parameters[0])));
     const ball x4 = b_div(b_set(1.0), b_set(parameters[1]));
     for (size_t i = 0; i < n; i += LANES) {
-        const ball x = load_point(shift, anchor + i, offset + i, n - i);
+        const ball start = load_anchor(shift, anchor + i, n - i);
+        const ball step = b_exact(v_load(offset + i, n - i, 0));
+        const ball x __attribute__((unused)) = b_add(start, step);
         const ball x5 = b_div(b_neg(b_set(parameters[1])), x);
         const ball x6 = b_add(x2, x5);
         const ball x7 = b_mul(x4, x);
@@ -1280,7 +1312,9 @@ KERNEL void weibull_shape_scale_density(const double *parameters, double shift, 
     const ball x3 = b_div(b_set(1.0), b_set(parameters[1]));
     const ball x4 = b_add(b_set(-1.0), b_set(parameters[0]));
     for (size_t i = 0; i < n; i += LANES) {
-        const ball x = load_point(shift, anchor + i, offset + i, n - i);
+        const ball start = load_anchor(shift, anchor + i, n - i);
+        const ball step = b_exact(v_load(offset + i, n - i, 0));
+        const ball x __attribute__((unused)) = b_add(start, step);
         const ball x5 = b_mul(x3, x);
         const ball x6 = b_log(x5);
         const ball x7 = b_mul(x4, x6);
@@ -1375,7 +1409,9 @@ KERNEL void rayleigh_scale_density(const double *parameters, double shift, const
     const ball x2 = b_div(b_set(0.5), x1);
     const ball x3 = b_div(b_set(1.0), b_set(parameters[0]));
     for (size_t i = 0; i < n; i += LANES) {
-        const ball x = load_point(shift, anchor + i, offset + i, n - i);
+        const ball start = load_anchor(shift, anchor + i, n - i);
+        const ball step = b_exact(v_load(offset + i, n - i, 0));
+        const ball x __attribute__((unused)) = b_add(start, step);
         const ball x4 = b_mul(x3, x);
         const ball x5 = b_log(x4);
         const ball x6 = b_add(b_neg(x0), x5);
@@ -1497,7 +1533,9 @@ KERNEL void pareto_shape_scale_density(const double *parameters, double shift, c
     const ball x3 = b_add(b_set(-1.0), b_neg(b_set(parameters[0])));
     const ball x4 = b_div(b_set(1.0), b_set(parameters[1]));
     for (size_t i = 0; i < n; i += LANES) {
-        const ball x = load_point(shift, anchor + i, offset + i, n - i);
+        const ball start = load_anchor(shift, anchor + i, n - i);
+        const ball step = b_exact(v_load(offset + i, n - i, 0));
+        const ball x __attribute__((unused)) = b_add(start, step);
         const ball x5 = b_mul(x4, x);
         const ball x6 = b_log(x5);
         const ball x7 = b_mul(x3, x6);
@@ -1610,12 +1648,14 @@ KERNEL void beta_a_b_density(const double *parameters, double shift, const doubl
     const ball x6 = b_add(b_set(-1.0), b_set(parameters[0]));
     const ball x7 = b_add(b_set(-1.0), b_set(parameters[1]));
     for (size_t i = 0; i < n; i += LANES) {
-        const ball x = load_point(shift, anchor + i, offset + i, n - i);
+        const ball start = load_anchor(shift, anchor + i, n - i);
+        const ball step = b_exact(v_load(offset + i, n - i, 0));
+        const ball x __attribute__((unused)) = b_add(start, step);
         const ball x8 = b_log(x);
         const ball x9 = b_mul(x6, x8);
         const ball x10 = b_add(x5, x9);
-        const ball x11 = b_add(b_set(1.0), b_neg(x));
-        const ball x12 = b_log_step(b_set(1.0), x11, b_neg(x));
+        const ball x11 = b_moved(start, b_set(-1.0), step);
+        const ball x12 = b_log(b_neg(x11));
         const ball x13 = b_mul(x7, x12);
         const ball x14 = b_add(x10, x13);
         store_density(x14, high + i, low + i, error + i, n - i);
@@ -1746,15 +1786,17 @@ KERNEL void beta_a_b_low_high_density(const double *parameters, double shift, co
     const ball x10 = b_div(b_set(1.0), x6);
     const ball x11 = b_add(b_set(-1.0), b_set(parameters[1]));
     for (size_t i = 0; i < n; i += LANES) {
-        const ball x = load_point(shift, anchor + i, offset + i, n - i);
-        const ball x12 = b_add(b_neg(b_set(parameters[2])), x);
+        const ball start = load_anchor(shift, anchor + i, n - i);
+        const ball step = b_exact(v_load(offset + i, n - i, 0));
+        const ball x __attribute__((unused)) = b_add(start, step);
+        const ball x12 = b_moved(start, b_neg(b_set(parameters[2])), step);
         const ball x13 = b_mul(x10, x12);
         const ball x14 = b_log(x13);
         const ball x15 = b_mul(x9, x14);
         const ball x16 = b_add(x8, x15);
-        const ball x17 = b_add(b_set(parameters[3]), b_neg(x));
+        const ball x17 = b_moved(start, b_neg(b_set(parameters[3])), step);
         const ball x18 = b_mul(x10, x17);
-        const ball x19 = b_log(x18);
+        const ball x19 = b_log(b_neg(x18));
         const ball x20 = b_mul(x11, x19);
         const ball x21 = b_add(x16, x20);
         store_density(x21, high + i, low + i, error + i, n - i);
@@ -1850,7 +1892,9 @@ KERNEL void uniform_low_high_density(const double *parameters, double shift, con
     const ball x0 = b_add(b_set(parameters[1]), b_neg(b_set(parameters[0])));
     const ball x1 = b_log(x0);
     for (size_t i = 0; i < n; i += LANES) {
-        const ball x = load_point(shift, anchor + i, offset + i, n - i);
+        const ball start = load_anchor(shift, anchor + i, n - i);
+        const ball step = b_exact(v_load(offset + i, n - i, 0));
+        const ball x __attribute__((unused)) = b_add(start, step);
         store_density(b_neg(x1), high + i, low + i, error + i, n - i);
     }
 }
@@ -1927,7 +1971,9 @@ KERNEL void uniform_low_high_width_density(const double *parameters, double shif
         const double *offset, double *high, double *low, double *error, size_t n) {
     const ball x0 = b_log(b_set(parameters[2]));
     for (size_t i = 0; i < n; i += LANES) {
-        const ball x = load_point(shift, anchor + i, offset + i, n - i);
+        const ball start = load_anchor(shift, anchor + i, n - i);
+        const ball step = b_exact(v_load(offset + i, n - i, 0));
+        const ball x __attribute__((unused)) = b_add(start, step);
         store_density(b_neg(x0), high + i, low + i, error + i, n - i);
     }
 }
@@ -2059,12 +2105,14 @@ KERNEL void stick_a_b_b_low_density(const double *parameters, double shift, cons
     const ball x9 = b_add(b_set(-1.0), b_set(parameters[1]));
     const ball x10 = b_add(x9, b_set(parameters[2]));
     for (size_t i = 0; i < n; i += LANES) {
-        const ball x = load_point(shift, anchor + i, offset + i, n - i);
+        const ball start = load_anchor(shift, anchor + i, n - i);
+        const ball step = b_exact(v_load(offset + i, n - i, 0));
+        const ball x __attribute__((unused)) = b_add(start, step);
         const ball x11 = b_log(x);
         const ball x12 = b_mul(x8, x11);
         const ball x13 = b_add(x7, x12);
-        const ball x14 = b_add(b_set(1.0), b_neg(x));
-        const ball x15 = b_log_step(b_set(1.0), x14, b_neg(x));
+        const ball x14 = b_moved(start, b_set(-1.0), step);
+        const ball x15 = b_log(b_neg(x14));
         const ball x16 = b_mul(x10, x15);
         const ball x17 = b_add(x13, x16);
         store_density(x17, high + i, low + i, error + i, n - i);
@@ -2158,10 +2206,12 @@ KERNEL void poisson_mean_density(const double *parameters, double shift, const d
         const double *offset, double *high, double *low, double *error, size_t n) {
     const ball x0 = b_log(b_set(parameters[0]));
     for (size_t i = 0; i < n; i += LANES) {
-        const ball x = load_point(shift, anchor + i, offset + i, n - i);
+        const ball start = load_anchor(shift, anchor + i, n - i);
+        const ball step = b_exact(v_load(offset + i, n - i, 0));
+        const ball x __attribute__((unused)) = b_add(start, step);
         const ball x1 = b_mul(x0, x);
         const ball x2 = b_add(b_neg(b_set(parameters[0])), x1);
-        const ball x3 = b_add(b_set(1.0), x);
+        const ball x3 = b_moved(start, b_set(1.0), step);
         const ball x4 = b_loggamma(x3);
         const ball x5 = b_add(x2, b_neg(x4));
         store_density(x5, high + i, low + i, error + i, n - i);
@@ -2320,13 +2370,15 @@ KERNEL void negbin_mean_size_density(const double *parameters, double shift, con
     const ball x7 = b_div(b_set(parameters[0]), x6);
     const ball x8 = b_log(x7);
     for (size_t i = 0; i < n; i += LANES) {
-        const ball x = load_point(shift, anchor + i, offset + i, n - i);
+        const ball start = load_anchor(shift, anchor + i, n - i);
+        const ball step = b_exact(v_load(offset + i, n - i, 0));
+        const ball x __attribute__((unused)) = b_add(start, step);
         const ball x9 = b_mul(x8, x);
         const ball x10 = b_add(x5, x9);
-        const ball x11 = b_add(b_set(parameters[1]), x);
+        const ball x11 = b_moved(start, b_set(parameters[1]), step);
         const ball x12 = b_loggamma(x11);
         const ball x13 = b_add(x10, x12);
-        const ball x14 = b_add(b_set(1.0), x);
+        const ball x14 = b_moved(start, b_set(1.0), step);
         const ball x15 = b_loggamma(x14);
         const ball x16 = b_add(x13, b_neg(x15));
         store_density(x16, high + i, low + i, error + i, n - i);
@@ -2473,13 +2525,15 @@ KERNEL void negbin_size_p_density(const double *parameters, double shift, const 
     const ball x4 = b_add(b_set(1.0), b_neg(b_set(parameters[1])));
     const ball x5 = b_log_step(b_set(1.0), x4, b_neg(b_set(parameters[1])));
     for (size_t i = 0; i < n; i += LANES) {
-        const ball x = load_point(shift, anchor + i, offset + i, n - i);
+        const ball start = load_anchor(shift, anchor + i, n - i);
+        const ball step = b_exact(v_load(offset + i, n - i, 0));
+        const ball x __attribute__((unused)) = b_add(start, step);
         const ball x6 = b_mul(x5, x);
         const ball x7 = b_add(x3, x6);
-        const ball x8 = b_add(b_set(parameters[0]), x);
+        const ball x8 = b_moved(start, b_set(parameters[0]), step);
         const ball x9 = b_loggamma(x8);
         const ball x10 = b_add(x7, x9);
-        const ball x11 = b_add(b_set(1.0), x);
+        const ball x11 = b_moved(start, b_set(1.0), step);
         const ball x12 = b_loggamma(x11);
         const ball x13 = b_add(x10, b_neg(x12));
         store_density(x13, high + i, low + i, error + i, n - i);
@@ -2600,8 +2654,10 @@ KERNEL void geometric_p_density(const double *parameters, double shift, const do
     const ball x1 = b_add(b_set(1.0), b_neg(b_set(parameters[0])));
     const ball x2 = b_log_step(b_set(1.0), x1, b_neg(b_set(parameters[0])));
     for (size_t i = 0; i < n; i += LANES) {
-        const ball x = load_point(shift, anchor + i, offset + i, n - i);
-        const ball x3 = b_add(b_set(-1.0), x);
+        const ball start = load_anchor(shift, anchor + i, n - i);
+        const ball step = b_exact(v_load(offset + i, n - i, 0));
+        const ball x __attribute__((unused)) = b_add(start, step);
+        const ball x3 = b_moved(start, b_set(-1.0), step);
         const ball x4 = b_mul(x2, x3);
         const ball x5 = b_add(x0, x4);
         store_density(x5, high + i, low + i, error + i, n - i);
@@ -2889,23 +2945,26 @@ KERNEL void binomial_trials_p_density(const double *parameters, double shift, co
         const double *offset, double *high, double *low, double *error, size_t n) {
     const ball x0 = b_add(b_set(1.0), b_set(parameters[0]));
     const ball x1 = b_loggamma(x0);
-    const ball x2 = b_log(b_set(parameters[1]));
-    const ball x3 = b_add(b_set(1.0), b_neg(b_set(parameters[1])));
-    const ball x4 = b_log_step(b_set(1.0), x3, b_neg(b_set(parameters[1])));
+    const ball x2 = b_add(b_set(-1.0), b_neg(b_set(parameters[0])));
+    const ball x3 = b_log(b_set(parameters[1]));
+    const ball x4 = b_add(b_set(1.0), b_neg(b_set(parameters[1])));
+    const ball x5 = b_log_step(b_set(1.0), x4, b_neg(b_set(parameters[1])));
     for (size_t i = 0; i < n; i += LANES) {
-        const ball x = load_point(shift, anchor + i, offset + i, n - i);
-        const ball x5 = b_mul(x2, x);
-        const ball x6 = b_add(x1, x5);
-        const ball x7 = b_add(b_set(1.0), x);
-        const ball x8 = b_loggamma(x7);
-        const ball x9 = b_add(x6, b_neg(x8));
-        const ball x10 = b_add(b_set(parameters[0]), b_neg(x));
-        const ball x11 = b_mul(x4, x10);
-        const ball x12 = b_add(x9, x11);
-        const ball x13 = b_add(x0, b_neg(x));
-        const ball x14 = b_loggamma(x13);
-        const ball x15 = b_add(x12, b_neg(x14));
-        store_density(x15, high + i, low + i, error + i, n - i);
+        const ball start = load_anchor(shift, anchor + i, n - i);
+        const ball step = b_exact(v_load(offset + i, n - i, 0));
+        const ball x __attribute__((unused)) = b_add(start, step);
+        const ball x6 = b_mul(x3, x);
+        const ball x7 = b_add(x1, x6);
+        const ball x8 = b_moved(start, b_neg(b_set(parameters[0])), step);
+        const ball x9 = b_mul(x5, x8);
+        const ball x10 = b_add(x7, b_neg(x9));
+        const ball x11 = b_moved(start, b_set(1.0), step);
+        const ball x12 = b_loggamma(x11);
+        const ball x13 = b_add(x10, b_neg(x12));
+        const ball x14 = b_moved(start, x2, step);
+        const ball x15 = b_loggamma(b_neg(x14));
+        const ball x16 = b_add(x13, b_neg(x15));
+        store_density(x16, high + i, low + i, error + i, n - i);
     }
 }
 
@@ -3253,22 +3312,25 @@ KERNEL void binomial_trials_logit_density(const double *parameters, double shift
     const ball x5 = b_log_step(b_set(1.0), x4, x3);
     const ball x6 = b_mul(b_set(parameters[0]), x5);
     const ball x7 = b_add(x1, b_neg(x6));
-    const ball x8 = b_max(b_set(0.0), b_neg(b_set(parameters[1])));
-    const ball x9 = b_max(b_set(0.0), b_set(parameters[1]));
+    const ball x8 = b_add(b_set(-1.0), b_neg(b_set(parameters[0])));
+    const ball x9 = b_max(b_set(0.0), b_neg(b_set(parameters[1])));
+    const ball x10 = b_max(b_set(0.0), b_set(parameters[1]));
     for (size_t i = 0; i < n; i += LANES) {
-        const ball x = load_point(shift, anchor + i, offset + i, n - i);
-        const ball x10 = b_mul(b_neg(x8), x);
-        const ball x11 = b_add(x7, x10);
-        const ball x12 = b_add(b_set(1.0), x);
-        const ball x13 = b_loggamma(x12);
-        const ball x14 = b_add(x11, b_neg(x13));
-        const ball x15 = b_add(b_set(parameters[0]), b_neg(x));
-        const ball x16 = b_mul(b_neg(x9), x15);
-        const ball x17 = b_add(x14, x16);
-        const ball x18 = b_add(x0, b_neg(x));
-        const ball x19 = b_loggamma(x18);
-        const ball x20 = b_add(x17, b_neg(x19));
-        store_density(x20, high + i, low + i, error + i, n - i);
+        const ball start = load_anchor(shift, anchor + i, n - i);
+        const ball step = b_exact(v_load(offset + i, n - i, 0));
+        const ball x __attribute__((unused)) = b_add(start, step);
+        const ball x11 = b_mul(b_neg(x9), x);
+        const ball x12 = b_add(x7, x11);
+        const ball x13 = b_moved(start, b_neg(b_set(parameters[0])), step);
+        const ball x14 = b_mul(b_neg(x10), x13);
+        const ball x15 = b_add(x12, b_neg(x14));
+        const ball x16 = b_moved(start, b_set(1.0), step);
+        const ball x17 = b_loggamma(x16);
+        const ball x18 = b_add(x15, b_neg(x17));
+        const ball x19 = b_moved(start, x8, step);
+        const ball x20 = b_loggamma(b_neg(x19));
+        const ball x21 = b_add(x18, b_neg(x20));
+        store_density(x21, high + i, low + i, error + i, n - i);
     }
 }
 
@@ -3433,11 +3495,13 @@ KERNEL void bernoulli_p_density(const double *parameters, double shift, const do
     const ball x1 = b_add(b_set(1.0), b_neg(b_set(parameters[0])));
     const ball x2 = b_log_step(b_set(1.0), x1, b_neg(b_set(parameters[0])));
     for (size_t i = 0; i < n; i += LANES) {
-        const ball x = load_point(shift, anchor + i, offset + i, n - i);
+        const ball start = load_anchor(shift, anchor + i, n - i);
+        const ball step = b_exact(v_load(offset + i, n - i, 0));
+        const ball x __attribute__((unused)) = b_add(start, step);
         const ball x3 = b_mul(x0, x);
-        const ball x4 = b_add(b_set(1.0), b_neg(x));
+        const ball x4 = b_moved(start, b_set(-1.0), step);
         const ball x5 = b_mul(x2, x4);
-        const ball x6 = b_add(x3, x5);
+        const ball x6 = b_add(x3, b_neg(x5));
         store_density(x6, high + i, low + i, error + i, n - i);
     }
 }
@@ -3642,12 +3706,14 @@ KERNEL void bernoulli_logit_density(const double *parameters, double shift, cons
     const ball x4 = b_max(b_set(0.0), b_neg(b_set(parameters[0])));
     const ball x5 = b_max(b_set(0.0), b_set(parameters[0]));
     for (size_t i = 0; i < n; i += LANES) {
-        const ball x = load_point(shift, anchor + i, offset + i, n - i);
+        const ball start = load_anchor(shift, anchor + i, n - i);
+        const ball step = b_exact(v_load(offset + i, n - i, 0));
+        const ball x __attribute__((unused)) = b_add(start, step);
         const ball x6 = b_mul(b_neg(x4), x);
         const ball x7 = b_add(b_neg(x3), x6);
-        const ball x8 = b_add(b_set(1.0), b_neg(x));
+        const ball x8 = b_moved(start, b_set(-1.0), step);
         const ball x9 = b_mul(b_neg(x5), x8);
-        const ball x10 = b_add(x7, x9);
+        const ball x10 = b_add(x7, b_neg(x9));
         store_density(x10, high + i, low + i, error + i, n - i);
     }
 }
@@ -3906,10 +3972,12 @@ KERNEL void zip_mean_zero_density(const double *parameters, double shift, const 
     const ball x7 = b_add(b_neg(b_set(parameters[0])), x6);
     const ball x8 = b_log(b_set(parameters[0]));
     for (size_t i = 0; i < n; i += LANES) {
-        const ball x = load_point(shift, anchor + i, offset + i, n - i);
+        const ball start = load_anchor(shift, anchor + i, n - i);
+        const ball step = b_exact(v_load(offset + i, n - i, 0));
+        const ball x __attribute__((unused)) = b_add(start, step);
         const ball x9 = b_mul(x8, x);
         const ball x10 = b_add(x7, x9);
-        const ball x11 = b_add(b_set(1.0), x);
+        const ball x11 = b_moved(start, b_set(1.0), step);
         const ball x12 = b_loggamma(x11);
         const ball x13 = b_add(x10, b_neg(x12));
         const ball x14 = b_select(v_eq(b_high(x), b_high(b_set(0.0))), x5, x13);
@@ -4274,13 +4342,15 @@ KERNEL void zinb_mean_size_zero_density(const double *parameters, double shift, 
     const ball x15 = b_div(b_set(parameters[0]), x14);
     const ball x16 = b_log(x15);
     for (size_t i = 0; i < n; i += LANES) {
-        const ball x = load_point(shift, anchor + i, offset + i, n - i);
+        const ball start = load_anchor(shift, anchor + i, n - i);
+        const ball step = b_exact(v_load(offset + i, n - i, 0));
+        const ball x __attribute__((unused)) = b_add(start, step);
         const ball x17 = b_mul(x16, x);
         const ball x18 = b_add(x13, x17);
-        const ball x19 = b_add(b_set(parameters[1]), x);
+        const ball x19 = b_moved(start, b_set(parameters[1]), step);
         const ball x20 = b_loggamma(x19);
         const ball x21 = b_add(x18, x20);
-        const ball x22 = b_add(b_set(1.0), x);
+        const ball x22 = b_moved(start, b_set(1.0), step);
         const ball x23 = b_loggamma(x22);
         const ball x24 = b_add(x21, b_neg(x23));
         const ball x25 = b_select(v_eq(b_high(x), b_high(b_set(0.0))), x9, x24);
@@ -4477,10 +4547,12 @@ KERNEL void hurdle_poisson_mean_zero_density(const double *parameters, double sh
     const ball x6 = b_add(b_neg(b_set(parameters[0])), x5);
     const ball x7 = b_log(b_set(parameters[0]));
     for (size_t i = 0; i < n; i += LANES) {
-        const ball x = load_point(shift, anchor + i, offset + i, n - i);
+        const ball start = load_anchor(shift, anchor + i, n - i);
+        const ball step = b_exact(v_load(offset + i, n - i, 0));
+        const ball x __attribute__((unused)) = b_add(start, step);
         const ball x8 = b_mul(x7, x);
         const ball x9 = b_add(x6, x8);
-        const ball x10 = b_add(b_set(1.0), x);
+        const ball x10 = b_moved(start, b_set(1.0), step);
         const ball x11 = b_loggamma(x10);
         const ball x12 = b_add(x9, b_neg(x11));
         const ball x13 = b_select(v_eq(b_high(x), b_high(b_set(0.0))), x1, x12);
@@ -4756,13 +4828,15 @@ KERNEL void hurdle_negbin_mean_size_zero_density(const double *parameters, doubl
     const ball x14 = b_div(b_set(parameters[0]), x13);
     const ball x15 = b_log(x14);
     for (size_t i = 0; i < n; i += LANES) {
-        const ball x = load_point(shift, anchor + i, offset + i, n - i);
+        const ball start = load_anchor(shift, anchor + i, n - i);
+        const ball step = b_exact(v_load(offset + i, n - i, 0));
+        const ball x __attribute__((unused)) = b_add(start, step);
         const ball x16 = b_mul(x15, x);
         const ball x17 = b_add(x12, x16);
-        const ball x18 = b_add(b_set(parameters[1]), x);
+        const ball x18 = b_moved(start, b_set(parameters[1]), step);
         const ball x19 = b_loggamma(x18);
         const ball x20 = b_add(x17, x19);
-        const ball x21 = b_add(b_set(1.0), x);
+        const ball x21 = b_moved(start, b_set(1.0), step);
         const ball x22 = b_loggamma(x21);
         const ball x23 = b_add(x20, b_neg(x22));
         const ball x24 = b_select(v_eq(b_high(x), b_high(b_set(0.0))), x1, x23);

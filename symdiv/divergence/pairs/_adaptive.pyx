@@ -66,7 +66,7 @@ cdef class Quadrature(Integrand):
 
     cdef (double, double) divergence(self, const double[:] place, const double[:] width) except *:
         cdef Py_ssize_t i = self.member
-        cdef double q = self.order, value, error
+        cdef double q = self.order, value, error, missed
         if q >= 1 and (
             self.first.lower[i] < self.second.lower[i] or self.first.upper[i] > self.second.upper[i]
         ):
@@ -83,10 +83,14 @@ cdef class Quadrature(Integrand):
             PyErr_CheckSignals()
         if self.infinite:
             return INFINITY, 0
-        if not self.distinct and (self.fine or not self.analytic):
-            return 0, 0
         if self.failed:
             return NAN, NAN
+        # A mass other than 1 shows that something was missed.
+        missed = fabs(self.sums[FIRST] - 1) + fabs(self.sums[SECOND] - 1)
+        if not missed < 0.01:
+            return NAN, NAN
+        if not self.distinct and (self.fine or not self.analytic):
+            return 0, 0
 
         if self.part() == PRODUCT:
             if self.log_scale == -INFINITY:  # The supports do not meet.
@@ -98,8 +102,7 @@ cdef class Quadrature(Integrand):
             if q != 1:
                 error /= 1 + (q - 1) * value
                 value = log1p((q - 1) * value) / (q - 1)
-        # A mass other than 1 shows that something was missed.
-        return value, error + value * (fabs(self.sums[FIRST] - 1) + fabs(self.sums[SECOND] - 1))
+        return value, fabs(error) + fabs(value) * missed
 
     cdef int plan(self, const double[:] place, const double[:] width) except -1:
         """Lay the first panels between the landmarks, and then along the endless rays."""
@@ -258,7 +261,7 @@ cdef class Quadrature(Integrand):
         for j in range(3):
             loss = -q * self.logs[0][k + j]
             shares[j] = (log(-self.logs[1][k + j]) if q == 1 else (1 - q) * self.logs[1][k + j]) / loss
-        if not (loss > 1e30 or u[k] > 100 and loss > 0) or not shares[1] > shares[0] * (1 + 1e-9):
+        if not (loss > 1e30 or u[k] > 100 and loss > 100) or not shares[1] > shares[0] * (1 + 1e-9):
             return False
         return (shares[2] - shares[1]) * (u[k + 1] - u[k]) > 0.95 * (
             (shares[1] - shares[0]) * (u[k + 2] - u[k + 1])

@@ -175,7 +175,8 @@ cdef class Integrand:
             noise[PRODUCT] += total * times(terms[PRODUCT][j], q * p_error + fabs(1 - q) * r_error)
             error = fabs(ratio) if fabs((q - 1) * ratio) < 1 else 1 / fabs(q - 1)
             noise[EXCESS] += total * (
-                times(q * max(m, p) * error, p_error) + times(fabs(r - m), r_error)
+                times(q * max(m, p) * (error + min(p_error + r_error, 1.0)), p_error)
+                + times(fabs(r - m) + times(r, min(r_error, 1.0)), r_error)
             )
 
         for part in range(PARTS):

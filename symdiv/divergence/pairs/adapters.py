@@ -36,11 +36,7 @@ def as_numbers(value: Any, what: str) -> Array:
     if array.dtype.kind not in "biufO":
         raise TypeError(f"{what} must be real numbers, not {array.dtype}")
     array = array.astype(float, copy=False)
-    return (
-        np.where(value.mask, np.nan, array)
-        if hasattr(value, "_mask") and isinstance(value, np.ndarray)
-        else array
-    )
+    return np.where(value.mask, np.nan, array) if type(value).__name__ == "MaskedArray" else array
 
 
 def check_comparable(first: Distribution, second: Distribution) -> None:
@@ -64,7 +60,7 @@ def as_pair(first: Any, second: Any) -> tuple[Distribution, Distribution]:
     return pair
 
 
-def _on_shared_labels(first: Any, second: Any) -> tuple[Any, Any]:
+def _on_shared_labels(first: Any, second: Any) -> tuple[Any, ...]:
     """Line up two lists of masses whose categories are labelled."""
     if hasattr(first, "align") and type(first) is type(second) and hasattr(first, "iloc"):
         # A category that one side lacks has no mass there.
@@ -122,7 +118,9 @@ def _classic(family: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) 
     given = {"loc": 0} | ({} if discrete else {"scale": 1})
     given |= dict(zip(names, arguments, strict=False)) | keywords
     values = {key: as_numbers(value, key) for key, value in given.items()}
-    name = family.name if type(family) is type(getattr(stats, str(family.name), None)) else ""
+    name = str(family.name)
+    if type(family) is not type(getattr(stats, name, None)):
+        name = ""  # A subclass may have taken a built-in's name.
 
     if name in ("uniform", "beta"):
         low, width = values.pop("loc"), values.pop("scale")

@@ -157,5 +157,6 @@ def _renyi(p: Array, r: Array, order: Any) -> Array:
     values = np.asarray((moment - scale) / (order - 1))
     near = np.broadcast_to((abs(moment) < 0.7) | (order == 1), values.shape)
     chosen = order if np.isscalar(order) else select(order, near.shape, near)
-    values[near] = _by_excess(*(select(side, near.shape, near, 1) for side in (p, r)), chosen)
+    p, r = select(p, near.shape, near, 1), select(r, near.shape, near, 1)
+    values[near] = _by_excess(p, r, chosen)
     return values

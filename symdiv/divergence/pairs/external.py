@@ -85,9 +85,10 @@ class External(Univariate):
             try:
                 values = self._call("logpmf" if self.discrete else "logpdf", x, member)
             except ArithmeticError:  # Find the points at which it overflowed.
-                halves = np.array_split(x, 2) if len(x) > 1 else ()
+                if len(x) == 1:
+                    return np.array([np.nan])
                 values = np.concatenate(
-                    [log_density(member, half) for half in halves] or [[np.nan]]
+                    [log_density(member, half) for half in np.array_split(x, 2)]
                 )
             return np.array(values, float)
 

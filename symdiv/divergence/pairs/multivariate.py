@@ -35,7 +35,8 @@ class MultivariateNormal(_Multivariate):
     def __init__(self, mean: Array, cov: Array) -> None:
         if not mean.ndim or cov.shape[-2:] != mean.shape[-1:] * 2 or not mean.shape[-1]:
             raise ValueError(
-                f"mean and cov need shapes (..., d) and (..., d, d), not {mean.shape} and {cov.shape}"
+                "mean and cov need shapes (..., d) and (..., d, d), "
+                f"not {mean.shape} and {cov.shape}"
             )
         self.parameters = {"mean": mean, "cov": cov}
         for key, value in self.parameters.items():
@@ -49,7 +50,8 @@ class MultivariateNormal(_Multivariate):
         flat = [
             _rows(array, shape, core) for array, core in zip(arrays, self._core * 2, strict=True)
         ]
-        values = divergences(*flat, _rows(np.asarray(order), shape, 0)).reshape(shape)
+        flat.append(_rows(np.asarray(order), shape, 0))
+        values = divergences(*flat).reshape(shape)
         return refine(values, self, other, order)
 
     def _precise_form(self, other: Distribution, order: float) -> Any:

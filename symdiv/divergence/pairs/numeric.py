@@ -40,7 +40,7 @@ def integrate_precisely(first: Univariate, second: Univariate, order: float, dps
             "double precision; symdiv.reference.divergence takes densities written for mpmath"
         )
     if not found[1] * 10**dps <= found[0]:
-        raise ToleranceError(_failure(first, second, *found, f"{dps} digits"))
+        raise ToleranceError(_failure(first, second, found, f"{dps} digits"))
     return found
 
 
@@ -88,15 +88,16 @@ def _persist(first: Univariate, second: Univariate, order: Array, rtol: float) -
         if not first.discrete and np.inf in (first.logpdf(suspect), second.logpdf(suspect)):
             poles.append(suspect)
     if not found[1] <= rtol * found[0]:
-        raise ToleranceError(_failure(first[0], second[0], *found, f"a relative error of {rtol:g}"))
+        raise ToleranceError(_failure(first[0], second[0], found, f"a relative error of {rtol:g}"))
     return float(found[0]), float(found[1])
 
 
-def _failure(first: Univariate, second: Univariate, value: Any, error: Any, target: str) -> str:
-    start = f"the divergence of {first!r} from {second!r} did not reach {target}"
-    if float(error) < float(value):
-        return f"{start}: it is about {float(value):.12g} ± {float(error):.1g}; ask for less to accept that"
-    return (
-        f"{start}: a density underflows, is too noisy or does not integrate to 1, a tail decays too "
-        f"slowly to judge, or the work passed its limit ({MAX_PANELS:,} panels)"
+def _failure(first: Univariate, second: Univariate, found: Any, target: str) -> str:
+    value, error = map(float, found)
+    reason = (
+        f"it is about {value:.12g} ± {error:.1g}; ask for less to accept that"
+        if error < value
+        else "a density underflows, is too noisy or does not integrate to 1, a tail decays too "
+        f"slowly to judge, or the work passed {MAX_PANELS:,} panels or {precise.MAX_TERMS:,} terms"
     )
+    return f"the divergence of {first!r} from {second!r} did not reach {target}: {reason}"

@@ -67,7 +67,7 @@ def closed_form(first: Distribution, second: Distribution, order: float, dps: in
 def integral(
     first: Univariate, second: Univariate, order: float, places: Array, widths: Array, dps: int
 ) -> tuple[Any, Any] | None:
-    """Return the divergence of one pair and its error, unless a density is known only to doubles."""
+    """Return the divergence of one pair and its error, if both densities exist in mpmath."""
     from symdiv.reference.divergences import divergence
     from symdiv.reference.sums import discrete_divergence
 
@@ -78,6 +78,7 @@ def integral(
         estimate = discrete_divergence(p, r, places.tolist(), order, dps, MAX_TERMS)
     else:
         # Double-exponential rules expect features of about unit size beside an infinite interval.
-        beside = np.concatenate([places, places - widths, places + widths]).clip(*places[[0, -1]])
-        estimate = divergence(p, r, sorted(set(beside.tolist())), order, dps)
+        with np.errstate(invalid="ignore"):
+            beside = np.r_[places, places - widths, places + widths].clip(*places[[0, -1]])
+        estimate = divergence(p, r, np.unique(beside[~np.isnan(beside)]).tolist(), order, dps)
     return estimate.value, estimate.error if math.isfinite(estimate.error) else math.nan

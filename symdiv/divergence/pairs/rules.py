@@ -38,7 +38,7 @@ def integer_rule(level: int) -> Array:
 
 def _couplings(count: float) -> Array:
     """Return the recurrence of the polynomials orthonormal on `count` even steps of (-1, 1)."""
-    k = np.arange(1, NODES)
+    k = np.arange(1.0, NODES)
     return k * np.sqrt((1 - (k / count) ** 2) / (4 * k**2 - 1))
 
 

@@ -58,7 +58,7 @@ def bhattacharyya(p: Any, r: Any, *, rtol: float = 1e-10) -> Any:
 
 
 def hellinger(p: Any, r: Any, *, rtol: float = 1e-10) -> Any:
-    """Compute the Hellinger distance √(1 - ∫ √(p r)), from 0 to 1. The arguments are those of `kl`."""
+    """Compute the Hellinger distance √(1 - ∫ √(p r)), from 0 to 1. Arguments are as in `kl`."""
     return np.sqrt(-np.expm1(-bhattacharyya(p, r, rtol=rtol)))
 
 

@@ -14,6 +14,8 @@ from symdiv.divergence.pairs.rules import NODES
 
 Array = NDArray[np.float64]
 
+_NOISE = 2e-13  # the rounding of a log density that far out
+
 
 class Tail(NamedTuple):
     """The integrals past `reach` of p, r, the excess and the product, the last times a scale."""
@@ -36,7 +38,7 @@ def beyond_reach(
     for _ in range(2):
         u = np.linspace(usable, lost, NODES)
         count = sample(u).shape[1]
-        usable, lost = u[max(count - 1, 0)], u[min(count, NODES - 1)]
+        usable, lost = u.item(max(count - 1, 0)), u.item(min(count, NODES - 1))
     step = usable / 16
     logs = sample(usable - step * np.maximum(3.0 - np.arange(NODES), 0))[:, :4]
     if logs.shape[1] < 4:
@@ -46,16 +48,23 @@ def beyond_reach(
         if order >= 1 and np.isfinite(logs).all():
             loss, gain = -order * p, np.log(abs(p - r)) if order == 1 else (1 - order) * r
             *_, earlier, later = shares = np.diff(loss) / np.diff(gain)
-            if 0 < gain[3] - gain[2] and later < 1 + 1e-9:
+            # A trend counts once both densities are far down their tails, or are plain powers.
+            steady = np.ptp(np.diff(logs), axis=1) < -1e-7 * np.diff(logs)[:, -1]
+            settled = (steady | (logs[:, 3] < -100)).all() and (order > 1 or gain[3] > 14)
+            if settled and gain[3] > gain[2] and later < 1 + 1e-9:
                 rise = later - earlier
                 settling = rise < 0.7 * (earlier - shares[0]) and later + 3 * rise < 1
                 return Tail(usable, True, p, p, 0) if rise < 1e-9 or settling else None
         scale = order * p[3] + (1 - order) * r[3] if order != 1 and p[3] > -np.inf else -np.inf
-        # Each way is tried with the last slope and the one before, which shows its error.
+        # Each way is tried with the last slope and the one before, which shows its error. That
+        # grows if the tail is longer than a step.
         sums = np.array(
             [[way(logs, k, step, order) for k in (3, 2)] for way in (_straight, _geometric)]
         )
-        errors = np.nan_to_num(abs(sums[:, 0] - sums[:, 1]), nan=np.inf, posinf=np.inf)
+        length = 1 + 1 / np.nanmin([*abs(np.diff(logs)[:, -1]), np.inf])
+        errors = abs(sums[:, 0] - sums[:, 1]) + _NOISE * abs(sums[:, 0])
+        errors[:, 2] += _NOISE * abs(sums[:, 0, :2]).sum(axis=1) / min(abs(order - 1) or 1, 1)
+        errors = np.nan_to_num(length * errors, nan=np.inf, posinf=np.inf)
         best = errors.argmin(axis=0), np.arange(4)
         return Tail(usable, False, np.nan_to_num(sums[:, 0][best]), errors[best], scale)
 

@@ -113,7 +113,7 @@ class BallScope:
         coefficient, rest = expr.as_coeff_Mul()
         if coefficient < 0:
             return f"b_neg({self.value(Mul(-coefficient, rest, evaluate=coefficient == -1))})"
-        above, below = [], []
+        above, below = list[Expr](), list[Expr]()
         for factor in sympy.ordered(Mul.make_args(expr)):
             base, power = factor.args if factor.is_Pow and factor.exp.is_Integer else (factor, 1)
             (above if power > 0 else below).extend([base] * abs(int(power)))

@@ -83,7 +83,8 @@ def _inside(symbols: list[Symbol], domains: list[Set], closed: bool) -> And:
 
 def _print_density(definitions: Definitions, name: str, family: Family) -> str:
     names = {symbol: f"b_set(parameters[{k}])" for k, symbol in enumerate(family.parameters)}
-    outer, constants = BallScope(names, {}), {}
+    outer, constants = BallScope(names, {}), dict[Expr, str]()
+    start, step = sympy.symbols("start step")
 
     def hoist(expr: Expr) -> Expr:
         """Replace the parts without x by symbols, and evaluate them ahead of the loop."""
@@ -95,12 +96,20 @@ def _print_density(definitions: Definitions, name: str, family: Family) -> str:
             return symbol
         if expr.is_Add or expr.is_Mul:
             fixed, varying = expr.as_independent(x, as_Add=expr.is_Add)
+            if expr.is_Add and varying in (x, -x):
+                return (
+                    varying / x * sympy.Function("moved")(start, hoist(fixed * varying / x), step)
+                )
             return expr.func(hoist(fixed), *map(hoist, expr.func.make_args(varying)))
         return expr.func(*map(hoist, expr.args))
 
     varying = hoist(family.log_density)
-    loop = outer.inner(constants | {x: "x"})
-    loop.lines.append("const ball x = load_point(shift, anchor + i, offset + i, n - i);")
+    loop = outer.inner(constants | {x: "x", start: "start", step: "step"})
+    loop.lines += [
+        "const ball start = load_anchor(shift, anchor + i, n - i);",
+        "const ball step = b_exact(v_load(offset + i, n - i, 0));",
+        "const ball x __attribute__((unused)) = b_add(start, step);",
+    ]
     loop.lines.append(f"store_density({loop.value(varying)}, high + i, low + i, error + i, n - i);")
     body = [*outer.lines, "for (size_t i = 0; i < n; i += LANES) {", *indent(loop.lines), "}"]
     return _function(definitions, name, _DENSITY, body)

@@ -80,7 +80,8 @@ class Family:
         """Return the family with `values` substituted for parameters, and fields changed."""
         kept = {item.name: _substitute(getattr(self, item.name), values) for item in fields(self)}
         parameters = {key: domain for key, domain in self.parameters.items() if key not in values}
-        return replace(self, **(kept | {"parameters": parameters} | changes))
+        kept["parameters"] = parameters
+        return replace(self, **(kept | changes))
 
 
 def _substitute(item: Any, values: Mapping[Symbol, Any]) -> Any:
