@@ -20,37 +20,56 @@ INLINE real series(const double (*terms)[2], real z) {
 /* About the larger of |ψ(x)| and 1, given the logarithm of x after it was moved up. */
 INLINE vd slope_bound(vd x, real log_moved) { return about_inverse(x) + r_high(log_moved); }
 
+/* The recurrence's product x (x + 1) ..., and its derivative if that is asked for. */
+INLINE real rising(real x, real *slope) {
+    real product = x;
+    if (slope) *slope = r_set(1);
+    for (int k = 1; k < STIRLING_START; k++) {
+        const real factor = r_add(x, r_set(k));
+        if (slope) *slope = r_fma(*slope, factor, product);
+        product = r_mul(product, factor);
+    }
+    return product;
+}
+
+/* log Γ(x) for a large x, given its logarithm. */
+INLINE real stirling(real x, real logarithm) {
+    const real y = r_div(r_set(1), x);
+    const real main = r_mul(r_add(x, r_set(-0.5)), r_add(logarithm, r_set(-1)));
+    return r_add(main, r_fma(y, series(STIRLING, r_mul(y, y)), r_entry(STIRLING_CONSTANT)));
+}
+
+/* log x - ψ(x) for a large x. */
+INLINE real stirling_slope(real x) {
+    const real y = r_div(r_set(1), x);
+    return r_mul(y, r_fma(y, series(STIRLING_SLOPE, r_mul(y, y)), r_set(0.5)));
+}
+
+/* How much ψ rises as x is moved up. */
+INLINE real skipped_slope(real x) {
+    real slope;
+    const real product = rising(x, &slope);
+    return r_select(is_small(x), r_div(slope, product), r_set(0));
+}
+
 SPECIAL ball b_loggamma(ball x) {
     const vm small = is_small(x.value);
     const real moved = moved_up(small, x.value), logarithm = r_log(moved);
-    const real y = r_div(r_set(1), moved);
-    const real main = r_mul(r_add(moved, r_set(-0.5)), r_add(logarithm, r_set(-1)));
-    real value = r_add(main, r_fma(y, series(STIRLING, r_mul(y, y)), r_entry(STIRLING_CONSTANT)));
-    if (v_any(small)) {
-        real product = x.value;
-        for (int k = 1; k < STIRLING_START; k++) product = r_mul(product, r_add(x.value, r_set(k)));
-        value = r_add(value, r_neg(r_log(r_select(small, product, r_set(1)))));
-    }
-    const vd error = v_fma(x.error, slope_bound(b_high(x), logarithm), 8 * UNIT * size_of(main));
+    const real large = stirling(moved, logarithm);
+    real value = large;
+    if (v_any(small))
+        value = r_add(value, r_neg(r_log(r_select(small, rising(x.value, NULL), r_set(1)))));
+    const vd error = v_fma(x.error, slope_bound(b_high(x), logarithm), 8 * UNIT * size_of(large));
     return rounded(value, 3, if_clear(b_high(x), x.error, error));
 }
 
 SPECIAL ball b_digamma(ball x) {
-    const vm small = is_small(x.value);
-    real product = x.value, slope = r_set(1);
-    for (int k = 1; k < STIRLING_START; k++) {
-        const real factor = r_add(x.value, r_set(k));
-        slope = r_fma(slope, factor, product);
-        product = r_mul(product, factor);
-    }
-    const real skipped = r_select(small, r_div(slope, product), r_set(0));
-    const real moved = moved_up(small, x.value), logarithm = r_log(moved);
-    const real y = r_div(r_set(1), moved);
-    const real tail = r_mul(y, r_fma(y, series(STIRLING_SLOPE, r_mul(y, y)), r_set(0.5)));
+    const real moved = moved_up(is_small(x.value), x.value), logarithm = r_log(moved);
+    const real skipped = skipped_slope(x.value);
     const vd inverse = about_inverse(b_high(x));
     const vd error = v_fma(x.error * inverse, inverse + 1.0,
                            UNIT * (3 * r_high(logarithm) + 6 * r_high(skipped)));
-    return (ball){r_add(logarithm, r_neg(r_add(tail, skipped))),
+    return (ball){r_add(logarithm, r_neg(r_add(stirling_slope(moved), skipped))),
                   if_clear(b_high(x), x.error, error)};
 }
 

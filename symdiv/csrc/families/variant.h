@@ -3,8 +3,9 @@
 #include "gamma.h"
 #include "table.h"
 
-#define TOLERANCE 0x1p-41
+#define TOLERANCE 0x1p-40
 #define MOST_ARRAYS 8
+#define OPTIONAL KERNEL __attribute__((unused))
 
 /* A divergence part of the way through its cases. The lanes in `open` have met none so far. */
 typedef struct {
@@ -20,31 +21,29 @@ INLINE void settle(cases *state, vm lanes, ball value) {
     state->value = b_select(state->open & lanes, value, state->value);
 }
 
-/* Evaluate a divergence, and hand each vector with a doubtful lane to `finer`, if there is one. */
-INLINE void certify(ball (*divergence)(const ball *, ball), int arrays, divergence_kernel finer,
-                    const double **in, double order, double *out, size_t n) {
+/* Evaluate a divergence on balls, and keep the results whose errors are small enough. */
+INLINE void certify(ball (*divergence)(const ball *, ball), int arrays, const double **in,
+                    double order, double *out, size_t n) {
     for (size_t i = 0; i < n; i += LANES) {
         ball parameters[MOST_ARRAYS];
         for (int k = 0; k < arrays; k++) parameters[k] = b_exact(v_load(in[k] + i, n - i, NAN));
         const ball found = divergence(parameters, b_set(order));
-        vd value = b_high(found), doubtful = v_set(UNDECIDED);
+        const vd value = b_high(found);
         const vm sure = v_eq(found.error, v_set(0))
                         | (v_le(found.error, value * TOLERANCE) & v_lt(value, v_set(INFINITY)));
-        if (finer && v_any(~sure)) {
-            const double *from[MOST_ARRAYS];
-            double lanes[LANES] = {0};
-            for (int k = 0; k < arrays; k++) from[k] = in[k] + i;
-            finer(from, order, lanes, n - i < LANES ? n - i : LANES);
-            doubtful = v_load(lanes, LANES, 0);
-        }
-        v_store(out + i, n - i, v_select(sure, value + 0.0, doubtful));
+        v_store(out + i, n - i, v_select(sure, value + 0.0, v_set(UNDECIDED)));
     }
 }
 
 #ifdef FINER
-#define FINER_KERNEL(row, name) FINER[row].name
+#include "quick.h"
+#include "tiers.h"
+#define ESCALATE(balls, quick, row, kind, arrays) do { \
+    const divergence_kernel tiers[] = {quick, balls, FINER[row].kind, NULL}; \
+    run_tiers(tiers + !tiers[0], arrays, in, order, out, n); \
+} while (0)
 #else
-#define FINER_KERNEL(row, name) NULL
+#define ESCALATE(balls, quick, row, kind, arrays) balls(in, order, out, n)
 #endif
 
 INLINE ball load_anchor(double shift, const double *anchor, size_t left) {

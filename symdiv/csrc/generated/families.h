@@ -32,8 +32,56 @@ INLINE ball normal_loc_scale_kl_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void normal_loc_scale_kl_balls(const double **in, double order, double *out, size_t n) {
+    certify(normal_loc_scale_kl_at, 4, in, order, out, n);
+}
+
+OPTIONAL void normal_loc_scale_kl_quick(const double **in, double order, double *out, size_t n) {
+    #ifdef FINER
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd a0[GROUP]; load_group(a0, in[0] + i, n - i);
+        vd a1[GROUP]; load_group(a1, in[1] + i, n - i);
+        vd a2[GROUP]; load_group(a2, in[2] + i, n - i);
+        vd a3[GROUP]; load_group(a3, in[3] + i, n - i);
+        vd x0[GROUP]; EACH x0[k] = q_div(a3[k], a1[k]);
+        vd x1[GROUP]; q_log(x1, x0);
+        vd x2[GROUP]; EACH x2[k] = q_add(q_set(-0.5), x1[k]);
+        vd x3[GROUP]; EACH x3[k] = q_mul(q_set(0.5), a1[k]);
+        vd x4[GROUP]; EACH x4[k] = q_mul(x3[k], a1[k]);
+        vd x5[GROUP]; EACH x5[k] = q_mul(a3[k], a3[k]);
+        vd x6[GROUP]; EACH x6[k] = q_div(x4[k], x5[k]);
+        vd x7[GROUP]; EACH x7[k] = q_add(x2[k], x6[k]);
+        vd x8[GROUP]; EACH x8[k] = q_add(a2[k], q_neg(a0[k]));
+        vd x9[GROUP]; EACH x9[k] = q_mul(q_set(0.5), x8[k]);
+        vd x10[GROUP]; EACH x10[k] = q_mul(x9[k], x8[k]);
+        vd x11[GROUP]; EACH x11[k] = q_mul(a3[k], a3[k]);
+        vd x12[GROUP]; EACH x12[k] = q_div(x10[k], x11[k]);
+        vd x13[GROUP]; EACH x13[k] = q_add(x7[k], x12[k]);
+        vd x14[GROUP]; EACH x14[k] = q_mul(q_set(4.0), a1[k]);
+        vd x15[GROUP]; EACH x15[k] = q_mul(x14[k], a1[k]);
+        vd x16[GROUP]; EACH x16[k] = q_mul(a3[k], a3[k]);
+        vd x17[GROUP]; EACH x17[k] = q_div(x15[k], x16[k]);
+        vd x18[GROUP]; EACH x18[k] = q_add(q_set(3.5), x17[k]);
+        vd x19[GROUP]; EACH x19[k] = q_size(x1[k]);
+        vd x20[GROUP]; EACH x20[k] = q_mul(q_set(6.0), x19[k]);
+        vd x21[GROUP]; EACH x21[k] = q_add(x18[k], x20[k]);
+        vd x22[GROUP]; EACH x22[k] = q_mul(q_set(5.0), x8[k]);
+        vd x23[GROUP]; EACH x23[k] = q_mul(x22[k], x8[k]);
+        vd x24[GROUP]; EACH x24[k] = q_mul(a3[k], a3[k]);
+        vd x25[GROUP]; EACH x25[k] = q_div(x23[k], x24[k]);
+        vd x26[GROUP]; EACH x26[k] = q_add(x21[k], x25[k]);
+        vd y[GROUP];
+        EACH {
+            const vm safe = v_lt(v_abs(a0[k]), v_set(0x1p100)) & v_lt(v_set(0x1p-100), a1[k]) & v_lt(a1[k], v_set(0x1p100)) & v_lt(v_abs(a2[k]), v_set(0x1p100)) & v_lt(v_set(0x1p-100), a3[k]) & v_lt(a3[k], v_set(0x1p100));
+            y[k] = accept(safe, x13[k], x26[k]);
+        }
+        store_group(out + i, n - i, y);
+    }
+    #endif
+}
+
 KERNEL void normal_loc_scale_kl(const double **in, double order, double *out, size_t n) {
-    certify(normal_loc_scale_kl_at, 4, FINER_KERNEL(0, kl), in, order, out, n);
+    ESCALATE(normal_loc_scale_kl_balls, normal_loc_scale_kl_quick, 0, kl, 4);
 }
 
 INLINE ball normal_loc_scale_renyi_at(const ball *a, ball q) {
@@ -93,9 +141,13 @@ INLINE ball normal_loc_scale_renyi_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void normal_loc_scale_renyi_balls(const double **in, double order, double *out, size_t n) {
+    certify(normal_loc_scale_renyi_at, 4, in, order, out, n);
+}
+
 KERNEL void normal_loc_scale_renyi(const double **in, double order, double *out, size_t n) {
     if (order == 1.0) normal_loc_scale_kl(in, order, out, n);
-    else certify(normal_loc_scale_renyi_at, 4, FINER_KERNEL(0, renyi), in, order, out, n);
+    else ESCALATE(normal_loc_scale_renyi_balls, NULL, 0, renyi, 4);
 }
 
 KERNEL void normal_loc_scale_density(const double *parameters, double shift, const double *anchor,
@@ -146,8 +198,52 @@ INLINE ball laplace_loc_scale_kl_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void laplace_loc_scale_kl_balls(const double **in, double order, double *out, size_t n) {
+    certify(laplace_loc_scale_kl_at, 4, in, order, out, n);
+}
+
+OPTIONAL void laplace_loc_scale_kl_quick(const double **in, double order, double *out, size_t n) {
+    #ifdef FINER
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd a0[GROUP]; load_group(a0, in[0] + i, n - i);
+        vd a1[GROUP]; load_group(a1, in[1] + i, n - i);
+        vd a2[GROUP]; load_group(a2, in[2] + i, n - i);
+        vd a3[GROUP]; load_group(a3, in[3] + i, n - i);
+        vd x0[GROUP]; EACH x0[k] = q_div(a3[k], a1[k]);
+        vd x1[GROUP]; q_log(x1, x0);
+        vd x2[GROUP]; EACH x2[k] = q_add(q_set(-1.0), x1[k]);
+        vd x3[GROUP]; EACH x3[k] = q_add(a0[k], q_neg(a2[k]));
+        vd x4[GROUP]; EACH x4[k] = q_abs(x3[k]);
+        vd x5[GROUP]; EACH x5[k] = q_div(x4[k], a1[k]);
+        vd x7[GROUP]; EACH x7[k] = q_high(q_neg(x5[k]));
+        vd x8[GROUP]; q_exp(x8, x7);
+        vd x9[GROUP]; EACH x9[k] = q_add(x5[k], x8[k]);
+        vd x10[GROUP]; EACH x10[k] = q_mul(a1[k], x9[k]);
+        vd x11[GROUP]; EACH x11[k] = q_div(x10[k], a3[k]);
+        vd x12[GROUP]; EACH x12[k] = q_add(x2[k], x11[k]);
+        vd x13[GROUP]; EACH x13[k] = q_size(x1[k]);
+        vd x14[GROUP]; EACH x14[k] = q_mul(q_set(5.0), x13[k]);
+        vd x15[GROUP]; EACH x15[k] = q_add(q_set(4.0), x14[k]);
+        vd x16[GROUP]; EACH x16[k] = q_mul(q_set(3.0), x4[k]);
+        vd x17[GROUP]; EACH x17[k] = q_mul(x16[k], x8[k]);
+        vd x18[GROUP]; EACH x18[k] = q_div(x17[k], a3[k]);
+        vd x19[GROUP]; EACH x19[k] = q_add(x15[k], x18[k]);
+        vd x20[GROUP]; EACH x20[k] = q_mul(q_set(9.0), a1[k]);
+        vd x21[GROUP]; EACH x21[k] = q_mul(x20[k], x9[k]);
+        vd x22[GROUP]; EACH x22[k] = q_div(x21[k], a3[k]);
+        vd x23[GROUP]; EACH x23[k] = q_add(x19[k], x22[k]);
+        vd y[GROUP];
+        EACH {
+            const vm safe = v_lt(v_abs(a0[k]), v_set(0x1p100)) & v_lt(v_set(0x1p-100), a1[k]) & v_lt(a1[k], v_set(0x1p100)) & v_lt(v_abs(a2[k]), v_set(0x1p100)) & v_lt(v_set(0x1p-100), a3[k]) & v_lt(a3[k], v_set(0x1p100));
+            y[k] = accept(safe, x12[k], x23[k]);
+        }
+        store_group(out + i, n - i, y);
+    }
+    #endif
+}
+
 KERNEL void laplace_loc_scale_kl(const double **in, double order, double *out, size_t n) {
-    certify(laplace_loc_scale_kl_at, 4, FINER_KERNEL(1, kl), in, order, out, n);
+    ESCALATE(laplace_loc_scale_kl_balls, laplace_loc_scale_kl_quick, 1, kl, 4);
 }
 
 INLINE ball laplace_loc_scale_renyi_at(const ball *a, ball q) {
@@ -197,9 +293,13 @@ INLINE ball laplace_loc_scale_renyi_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void laplace_loc_scale_renyi_balls(const double **in, double order, double *out, size_t n) {
+    certify(laplace_loc_scale_renyi_at, 4, in, order, out, n);
+}
+
 KERNEL void laplace_loc_scale_renyi(const double **in, double order, double *out, size_t n) {
     if (order == 1.0) laplace_loc_scale_kl(in, order, out, n);
-    else certify(laplace_loc_scale_renyi_at, 4, FINER_KERNEL(1, renyi), in, order, out, n);
+    else ESCALATE(laplace_loc_scale_renyi_balls, NULL, 1, renyi, 4);
 }
 
 KERNEL void laplace_loc_scale_density(const double *parameters, double shift, const double *anchor,
@@ -234,13 +334,17 @@ INLINE ball student_t_df_loc_scale_kl_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void student_t_df_loc_scale_kl_balls(const double **in, double order, double *out, size_t n) {
+    certify(student_t_df_loc_scale_kl_at, 6, in, order, out, n);
+}
+
 KERNEL void student_t_df_loc_scale_kl(const double **in, double order, double *out, size_t n) {
-    certify(student_t_df_loc_scale_kl_at, 6, FINER_KERNEL(2, kl), in, order, out, n);
+    ESCALATE(student_t_df_loc_scale_kl_balls, NULL, 2, kl, 6);
 }
 
 KERNEL void student_t_df_loc_scale_renyi(const double **in, double order, double *out, size_t n) {
     if (order == 1.0) student_t_df_loc_scale_kl(in, order, out, n);
-    else certify(student_t_df_loc_scale_kl_at, 6, FINER_KERNEL(2, renyi), in, order, out, n);
+    else ESCALATE(student_t_df_loc_scale_kl_balls, NULL, 2, renyi, 6);
 }
 
 KERNEL void student_t_df_loc_scale_density(const double *parameters, double shift, const double *anchor,
@@ -302,8 +406,56 @@ INLINE ball cauchy_loc_scale_kl_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void cauchy_loc_scale_kl_balls(const double **in, double order, double *out, size_t n) {
+    certify(cauchy_loc_scale_kl_at, 4, in, order, out, n);
+}
+
+OPTIONAL void cauchy_loc_scale_kl_quick(const double **in, double order, double *out, size_t n) {
+    #ifdef FINER
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd a0[GROUP]; load_group(a0, in[0] + i, n - i);
+        vd a1[GROUP]; load_group(a1, in[1] + i, n - i);
+        vd a2[GROUP]; load_group(a2, in[2] + i, n - i);
+        vd a3[GROUP]; load_group(a3, in[3] + i, n - i);
+        vd x0[GROUP]; EACH x0[k] = q_mul(q_set(0.25), a1[k]);
+        vd x1[GROUP]; EACH x1[k] = q_div(a3[k], a1[k]);
+        vd x2[GROUP]; EACH x2[k] = q_add(q_set(-1.0), x1[k]);
+        vd x3[GROUP]; EACH x3[k] = q_mul(x2[k], x2[k]);
+        vd x4[GROUP]; EACH x4[k] = q_add(a2[k], q_neg(a0[k]));
+        vd x5[GROUP]; EACH x5[k] = q_mul(x4[k], x4[k]);
+        vd x6[GROUP]; EACH x6[k] = q_mul(a1[k], a1[k]);
+        vd x7[GROUP]; EACH x7[k] = q_div(x5[k], x6[k]);
+        vd x8[GROUP]; EACH x8[k] = q_add(x3[k], x7[k]);
+        vd x9[GROUP]; EACH x9[k] = q_mul(x0[k], x8[k]);
+        vd x10[GROUP]; EACH x10[k] = q_div(x9[k], a3[k]);
+        vd x11[GROUP]; EACH x11[k] = q_add(q_set(1.0), x10[k]);
+        vd x12[GROUP]; q_log(x12, x11);
+        vd x13[GROUP]; EACH x13[k] = q_mul(q_set(3.0), x12[k]);
+        vd x14[GROUP]; EACH x14[k] = q_add(q_set(13.0), x13[k]);
+        vd x15[GROUP]; EACH x15[k] = q_mul(q_set(0.5), a1[k]);
+        vd x16[GROUP]; EACH x16[k] = q_mul(q_set(3.0), a3[k]);
+        vd x17[GROUP]; EACH x17[k] = q_div(x16[k], a1[k]);
+        vd x18[GROUP]; EACH x18[k] = q_add(q_set(1.0), x17[k]);
+        vd x19[GROUP]; EACH x19[k] = q_mul(x15[k], x18[k]);
+        vd x20[GROUP]; EACH x20[k] = q_mul(x19[k], x2[k]);
+        vd x21[GROUP]; EACH x21[k] = q_mul(x20[k], x2[k]);
+        vd x22[GROUP]; EACH x22[k] = q_size(x2[k]);
+        vd x23[GROUP]; EACH x23[k] = q_mul(a3[k], x22[k]);
+        vd x24[GROUP]; EACH x24[k] = q_mul(x23[k], x11[k]);
+        vd x25[GROUP]; EACH x25[k] = q_div(x21[k], x24[k]);
+        vd x26[GROUP]; EACH x26[k] = q_add(x14[k], x25[k]);
+        vd y[GROUP];
+        EACH {
+            const vm safe = v_lt(v_abs(a0[k]), v_set(0x1p100)) & v_lt(v_set(0x1p-100), a1[k]) & v_lt(a1[k], v_set(0x1p100)) & v_lt(v_abs(a2[k]), v_set(0x1p100)) & v_lt(v_set(0x1p-100), a3[k]) & v_lt(a3[k], v_set(0x1p100));
+            y[k] = accept(safe, x12[k], x26[k]);
+        }
+        store_group(out + i, n - i, y);
+    }
+    #endif
+}
+
 KERNEL void cauchy_loc_scale_kl(const double **in, double order, double *out, size_t n) {
-    certify(cauchy_loc_scale_kl_at, 4, FINER_KERNEL(3, kl), in, order, out, n);
+    ESCALATE(cauchy_loc_scale_kl_balls, cauchy_loc_scale_kl_quick, 3, kl, 4);
 }
 
 INLINE ball cauchy_loc_scale_renyi_at(const ball *a, ball q) {
@@ -321,9 +473,13 @@ INLINE ball cauchy_loc_scale_renyi_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void cauchy_loc_scale_renyi_balls(const double **in, double order, double *out, size_t n) {
+    certify(cauchy_loc_scale_renyi_at, 4, in, order, out, n);
+}
+
 KERNEL void cauchy_loc_scale_renyi(const double **in, double order, double *out, size_t n) {
     if (order == 1.0) cauchy_loc_scale_kl(in, order, out, n);
-    else certify(cauchy_loc_scale_renyi_at, 4, FINER_KERNEL(3, renyi), in, order, out, n);
+    else ESCALATE(cauchy_loc_scale_renyi_balls, NULL, 3, renyi, 4);
 }
 
 KERNEL void cauchy_loc_scale_density(const double *parameters, double shift, const double *anchor,
@@ -347,12 +503,12 @@ KERNEL void cauchy_loc_scale_density(const double *parameters, double shift, con
 }
 
 KERNEL void logistic_loc_scale_kl(const double **in, double order, double *out, size_t n) {
-    certify(cauchy_loc_scale_renyi_at, 4, FINER_KERNEL(4, kl), in, order, out, n);
+    ESCALATE(cauchy_loc_scale_renyi_balls, NULL, 4, kl, 4);
 }
 
 KERNEL void logistic_loc_scale_renyi(const double **in, double order, double *out, size_t n) {
     if (order == 1.0) logistic_loc_scale_kl(in, order, out, n);
-    else certify(cauchy_loc_scale_renyi_at, 4, FINER_KERNEL(4, renyi), in, order, out, n);
+    else ESCALATE(cauchy_loc_scale_renyi_balls, NULL, 4, renyi, 4);
 }
 
 KERNEL void logistic_loc_scale_density(const double *parameters, double shift, const double *anchor,
@@ -412,8 +568,65 @@ INLINE ball gumbel_loc_scale_kl_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void gumbel_loc_scale_kl_balls(const double **in, double order, double *out, size_t n) {
+    certify(gumbel_loc_scale_kl_at, 4, in, order, out, n);
+}
+
+OPTIONAL void gumbel_loc_scale_kl_quick(const double **in, double order, double *out, size_t n) {
+    #ifdef FINER
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd a0[GROUP]; load_group(a0, in[0] + i, n - i);
+        vd a1[GROUP]; load_group(a1, in[1] + i, n - i);
+        vd a2[GROUP]; load_group(a2, in[2] + i, n - i);
+        vd a3[GROUP]; load_group(a3, in[3] + i, n - i);
+        vd x0[GROUP]; EACH x0[k] = q_add(q_set(-1.0), q_constant(-0.5772156649015329, 4.942915152430645e-18));
+        vd x1[GROUP]; EACH x1[k] = q_mul(q_constant(0.5772156649015329, -4.942915152430645e-18), a1[k]);
+        vd x2[GROUP]; EACH x2[k] = q_div(x1[k], a3[k]);
+        vd x3[GROUP]; EACH x3[k] = q_add(x0[k], x2[k]);
+        vd x4[GROUP]; EACH x4[k] = q_div(a3[k], a1[k]);
+        vd x5[GROUP]; q_log(x5, x4);
+        vd x6[GROUP]; EACH x6[k] = q_add(x3[k], x5[k]);
+        vd x7[GROUP]; EACH x7[k] = q_add(a2[k], q_neg(a0[k]));
+        vd x8[GROUP]; EACH x8[k] = q_div(x7[k], a3[k]);
+        vd x9[GROUP]; EACH x9[k] = q_add(x6[k], q_neg(x8[k]));
+        vd x10[GROUP]; EACH x10[k] = q_div(a1[k], a3[k]);
+        vd x11[GROUP]; EACH x11[k] = q_add(q_set(1.0), x10[k]);
+        vd x12[GROUP]; q_loggamma(x12, x11);
+        vd x13[GROUP]; EACH x13[k] = q_add(x12[k], x8[k]);
+        vd x14[GROUP]; q_exp(x14, x13);
+        vd x15[GROUP]; EACH x15[k] = q_add(x9[k], x14[k]);
+        vd x16[GROUP]; EACH x16[k] = q_add(q_set(7.0), q_constant(3.463293989409197, 1.9238711401044744e-16));
+        vd x17[GROUP]; EACH x17[k] = q_mul(q_set(9.0), q_constant(0.5772156649015329, -4.942915152430645e-18));
+        vd x18[GROUP]; EACH x18[k] = q_mul(x17[k], a1[k]);
+        vd x19[GROUP]; EACH x19[k] = q_div(x18[k], a3[k]);
+        vd x20[GROUP]; EACH x20[k] = q_add(x16[k], x19[k]);
+        vd x21[GROUP]; EACH x21[k] = q_size(x5[k]);
+        vd x22[GROUP]; EACH x22[k] = q_mul(q_set(8.0), x21[k]);
+        vd x23[GROUP]; EACH x23[k] = q_add(x20[k], x22[k]);
+        vd x24[GROUP]; EACH x24[k] = q_size(x8[k]);
+        vd x25[GROUP]; EACH x25[k] = q_mul(q_set(8.0), x24[k]);
+        vd x26[GROUP]; EACH x26[k] = q_add(x23[k], x25[k]);
+        vd x27[GROUP]; EACH x27[k] = q_mul(q_set(8.0), x14[k]);
+        vd x28[GROUP]; EACH x28[k] = q_add(x26[k], x27[k]);
+        vd x29[GROUP]; EACH x29[k] = q_size(x12[k]);
+        vd x30[GROUP]; EACH x30[k] = q_mul(q_set(15.0), x29[k]);
+        vd x31[GROUP]; EACH x31[k] = q_add(q_set(106.0), x30[k]);
+        vd x32[GROUP]; EACH x32[k] = q_mul(q_set(4.0), x24[k]);
+        vd x33[GROUP]; EACH x33[k] = q_add(x31[k], x32[k]);
+        vd x34[GROUP]; EACH x34[k] = q_mul(x14[k], x33[k]);
+        vd x35[GROUP]; EACH x35[k] = q_add(x28[k], x34[k]);
+        vd y[GROUP];
+        EACH {
+            const vm safe = v_lt(v_abs(a0[k]), v_set(0x1p100)) & v_lt(v_set(0x1p-100), a1[k]) & v_lt(a1[k], v_set(0x1p100)) & v_lt(v_abs(a2[k]), v_set(0x1p100)) & v_lt(v_set(0x1p-100), a3[k]) & v_lt(a3[k], v_set(0x1p100));
+            y[k] = accept(safe, x15[k], x35[k]);
+        }
+        store_group(out + i, n - i, y);
+    }
+    #endif
+}
+
 KERNEL void gumbel_loc_scale_kl(const double **in, double order, double *out, size_t n) {
-    certify(gumbel_loc_scale_kl_at, 4, FINER_KERNEL(5, kl), in, order, out, n);
+    ESCALATE(gumbel_loc_scale_kl_balls, gumbel_loc_scale_kl_quick, 5, kl, 4);
 }
 
 INLINE ball gumbel_loc_scale_renyi_at(const ball *a, ball q) {
@@ -451,9 +664,13 @@ INLINE ball gumbel_loc_scale_renyi_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void gumbel_loc_scale_renyi_balls(const double **in, double order, double *out, size_t n) {
+    certify(gumbel_loc_scale_renyi_at, 4, in, order, out, n);
+}
+
 KERNEL void gumbel_loc_scale_renyi(const double **in, double order, double *out, size_t n) {
     if (order == 1.0) gumbel_loc_scale_kl(in, order, out, n);
-    else certify(gumbel_loc_scale_renyi_at, 4, FINER_KERNEL(5, renyi), in, order, out, n);
+    else ESCALATE(gumbel_loc_scale_renyi_balls, NULL, 5, renyi, 4);
 }
 
 KERNEL void gumbel_loc_scale_density(const double *parameters, double shift, const double *anchor,
@@ -476,12 +693,12 @@ KERNEL void gumbel_loc_scale_density(const double *parameters, double shift, con
 }
 
 KERNEL void lognormal_mu_sigma_kl(const double **in, double order, double *out, size_t n) {
-    certify(normal_loc_scale_kl_at, 4, FINER_KERNEL(6, kl), in, order, out, n);
+    ESCALATE(normal_loc_scale_kl_balls, normal_loc_scale_kl_quick, 6, kl, 4);
 }
 
 KERNEL void lognormal_mu_sigma_renyi(const double **in, double order, double *out, size_t n) {
     if (order == 1.0) lognormal_mu_sigma_kl(in, order, out, n);
-    else certify(normal_loc_scale_renyi_at, 4, FINER_KERNEL(6, renyi), in, order, out, n);
+    else ESCALATE(normal_loc_scale_renyi_balls, NULL, 6, renyi, 4);
 }
 
 KERNEL void lognormal_mu_sigma_density(const double *parameters, double shift, const double *anchor,
@@ -540,8 +757,76 @@ INLINE ball lognormal_sigma_scale_kl_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void lognormal_sigma_scale_kl_balls(const double **in, double order, double *out, size_t n) {
+    certify(lognormal_sigma_scale_kl_at, 4, in, order, out, n);
+}
+
+OPTIONAL void lognormal_sigma_scale_kl_quick(const double **in, double order, double *out, size_t n) {
+    #ifdef FINER
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd a0[GROUP]; load_group(a0, in[0] + i, n - i);
+        vd a1[GROUP]; load_group(a1, in[1] + i, n - i);
+        vd a2[GROUP]; load_group(a2, in[2] + i, n - i);
+        vd a3[GROUP]; load_group(a3, in[3] + i, n - i);
+        vd x0[GROUP]; EACH x0[k] = q_div(a2[k], a0[k]);
+        vd x1[GROUP]; q_log(x1, x0);
+        vd x2[GROUP]; EACH x2[k] = q_div(a3[k], a1[k]);
+        vd x3[GROUP]; q_log(x3, x2);
+        vd x4[GROUP]; EACH x4[k] = q_mul(q_set(0.5), x3[k]);
+        vd x5[GROUP]; EACH x5[k] = q_mul(x4[k], x3[k]);
+        vd x6[GROUP]; EACH x6[k] = q_mul(a2[k], a2[k]);
+        vd x7[GROUP]; EACH x7[k] = q_div(x5[k], x6[k]);
+        vd x8[GROUP]; EACH x8[k] = q_add(x1[k], x7[k]);
+        vd x9[GROUP]; EACH x9[k] = q_mul(q_set(0.5), a0[k]);
+        vd x10[GROUP]; EACH x10[k] = q_mul(x9[k], a0[k]);
+        vd x11[GROUP]; EACH x11[k] = q_mul(a2[k], a2[k]);
+        vd x12[GROUP]; EACH x12[k] = q_div(q_set(1.0), x11[k]);
+        vd x13[GROUP]; EACH x13[k] = q_mul(a0[k], a0[k]);
+        vd x14[GROUP]; EACH x14[k] = q_div(q_set(1.0), x13[k]);
+        vd x15[GROUP]; EACH x15[k] = q_add(x12[k], q_neg(x14[k]));
+        vd x16[GROUP]; EACH x16[k] = q_mul(x10[k], x15[k]);
+        vd x17[GROUP]; EACH x17[k] = q_add(x8[k], x16[k]);
+        vd x18[GROUP]; EACH x18[k] = q_size(x1[k]);
+        vd x19[GROUP]; EACH x19[k] = q_mul(q_set(5.0), x18[k]);
+        vd x20[GROUP]; EACH x20[k] = q_add(q_set(2.0), x19[k]);
+        vd x21[GROUP]; EACH x21[k] = q_mul(q_set(6.5), x3[k]);
+        vd x22[GROUP]; EACH x22[k] = q_mul(x21[k], x3[k]);
+        vd x23[GROUP]; EACH x23[k] = q_mul(a2[k], a2[k]);
+        vd x24[GROUP]; EACH x24[k] = q_div(x22[k], x23[k]);
+        vd x25[GROUP]; EACH x25[k] = q_add(x20[k], x24[k]);
+        vd x26[GROUP]; EACH x26[k] = q_mul(q_set(0.5), a0[k]);
+        vd x27[GROUP]; EACH x27[k] = q_mul(x26[k], a0[k]);
+        vd x28[GROUP]; EACH x28[k] = q_mul(a0[k], a0[k]);
+        vd x29[GROUP]; EACH x29[k] = q_div(q_set(3.0), x28[k]);
+        vd x30[GROUP]; EACH x30[k] = q_mul(a2[k], a2[k]);
+        vd x31[GROUP]; EACH x31[k] = q_div(q_set(3.0), x30[k]);
+        vd x32[GROUP]; EACH x32[k] = q_add(x29[k], x31[k]);
+        vd x33[GROUP]; EACH x33[k] = q_mul(x27[k], x32[k]);
+        vd x34[GROUP]; EACH x34[k] = q_add(x25[k], x33[k]);
+        vd x35[GROUP]; EACH x35[k] = q_mul(a0[k], a0[k]);
+        vd x36[GROUP]; EACH x36[k] = q_mul(x35[k], x15[k]);
+        vd x37[GROUP]; EACH x37[k] = q_size(x36[k]);
+        vd x38[GROUP]; EACH x38[k] = q_mul(q_set(2.5), x37[k]);
+        vd x39[GROUP]; EACH x39[k] = q_add(x34[k], x38[k]);
+        vd x40[GROUP]; EACH x40[k] = q_mul(q_set(2.0), x3[k]);
+        vd x41[GROUP]; EACH x41[k] = q_mul(x40[k], x3[k]);
+        vd x42[GROUP]; EACH x42[k] = q_mul(a2[k], a2[k]);
+        vd x43[GROUP]; EACH x43[k] = q_size(x3[k]);
+        vd x44[GROUP]; EACH x44[k] = q_mul(x42[k], x43[k]);
+        vd x45[GROUP]; EACH x45[k] = q_div(x41[k], x44[k]);
+        vd x46[GROUP]; EACH x46[k] = q_add(x39[k], x45[k]);
+        vd y[GROUP];
+        EACH {
+            const vm safe = v_lt(v_set(0x1p-100), a0[k]) & v_lt(a0[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a1[k]) & v_lt(a1[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a2[k]) & v_lt(a2[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a3[k]) & v_lt(a3[k], v_set(0x1p100));
+            y[k] = accept(safe, x17[k], x46[k]);
+        }
+        store_group(out + i, n - i, y);
+    }
+    #endif
+}
+
 KERNEL void lognormal_sigma_scale_kl(const double **in, double order, double *out, size_t n) {
-    certify(lognormal_sigma_scale_kl_at, 4, FINER_KERNEL(7, kl), in, order, out, n);
+    ESCALATE(lognormal_sigma_scale_kl_balls, lognormal_sigma_scale_kl_quick, 7, kl, 4);
 }
 
 INLINE ball lognormal_sigma_scale_renyi_at(const ball *a, ball q) {
@@ -605,9 +890,13 @@ INLINE ball lognormal_sigma_scale_renyi_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void lognormal_sigma_scale_renyi_balls(const double **in, double order, double *out, size_t n) {
+    certify(lognormal_sigma_scale_renyi_at, 4, in, order, out, n);
+}
+
 KERNEL void lognormal_sigma_scale_renyi(const double **in, double order, double *out, size_t n) {
     if (order == 1.0) lognormal_sigma_scale_kl(in, order, out, n);
-    else certify(lognormal_sigma_scale_renyi_at, 4, FINER_KERNEL(7, renyi), in, order, out, n);
+    else ESCALATE(lognormal_sigma_scale_renyi_balls, NULL, 7, renyi, 4);
 }
 
 KERNEL void lognormal_sigma_scale_density(const double *parameters, double shift, const double *anchor,
@@ -660,8 +949,43 @@ INLINE ball half_normal_scale_kl_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void half_normal_scale_kl_balls(const double **in, double order, double *out, size_t n) {
+    certify(half_normal_scale_kl_at, 2, in, order, out, n);
+}
+
+OPTIONAL void half_normal_scale_kl_quick(const double **in, double order, double *out, size_t n) {
+    #ifdef FINER
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd a0[GROUP]; load_group(a0, in[0] + i, n - i);
+        vd a1[GROUP]; load_group(a1, in[1] + i, n - i);
+        vd x0[GROUP]; EACH x0[k] = q_div(a1[k], a0[k]);
+        vd x1[GROUP]; q_log(x1, x0);
+        vd x2[GROUP]; EACH x2[k] = q_add(q_set(-0.5), x1[k]);
+        vd x3[GROUP]; EACH x3[k] = q_mul(q_set(0.5), a0[k]);
+        vd x4[GROUP]; EACH x4[k] = q_mul(x3[k], a0[k]);
+        vd x5[GROUP]; EACH x5[k] = q_mul(a1[k], a1[k]);
+        vd x6[GROUP]; EACH x6[k] = q_div(x4[k], x5[k]);
+        vd x7[GROUP]; EACH x7[k] = q_add(x2[k], x6[k]);
+        vd x8[GROUP]; EACH x8[k] = q_mul(q_set(3.5), a0[k]);
+        vd x9[GROUP]; EACH x9[k] = q_mul(x8[k], a0[k]);
+        vd x10[GROUP]; EACH x10[k] = q_mul(a1[k], a1[k]);
+        vd x11[GROUP]; EACH x11[k] = q_div(x9[k], x10[k]);
+        vd x12[GROUP]; EACH x12[k] = q_add(q_set(3.0), x11[k]);
+        vd x13[GROUP]; EACH x13[k] = q_size(x1[k]);
+        vd x14[GROUP]; EACH x14[k] = q_mul(q_set(5.0), x13[k]);
+        vd x15[GROUP]; EACH x15[k] = q_add(x12[k], x14[k]);
+        vd y[GROUP];
+        EACH {
+            const vm safe = v_lt(v_set(0x1p-100), a0[k]) & v_lt(a0[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a1[k]) & v_lt(a1[k], v_set(0x1p100));
+            y[k] = accept(safe, x7[k], x15[k]);
+        }
+        store_group(out + i, n - i, y);
+    }
+    #endif
+}
+
 KERNEL void half_normal_scale_kl(const double **in, double order, double *out, size_t n) {
-    certify(half_normal_scale_kl_at, 2, FINER_KERNEL(8, kl), in, order, out, n);
+    ESCALATE(half_normal_scale_kl_balls, half_normal_scale_kl_quick, 8, kl, 2);
 }
 
 INLINE ball half_normal_scale_renyi_at(const ball *a, ball q) {
@@ -704,9 +1028,13 @@ INLINE ball half_normal_scale_renyi_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void half_normal_scale_renyi_balls(const double **in, double order, double *out, size_t n) {
+    certify(half_normal_scale_renyi_at, 2, in, order, out, n);
+}
+
 KERNEL void half_normal_scale_renyi(const double **in, double order, double *out, size_t n) {
     if (order == 1.0) half_normal_scale_kl(in, order, out, n);
-    else certify(half_normal_scale_renyi_at, 2, FINER_KERNEL(8, renyi), in, order, out, n);
+    else ESCALATE(half_normal_scale_renyi_balls, NULL, 8, renyi, 2);
 }
 
 KERNEL void half_normal_scale_density(const double *parameters, double shift, const double *anchor,
@@ -755,8 +1083,70 @@ INLINE ball gamma_shape_scale_kl_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void gamma_shape_scale_kl_balls(const double **in, double order, double *out, size_t n) {
+    certify(gamma_shape_scale_kl_at, 4, in, order, out, n);
+}
+
+OPTIONAL void gamma_shape_scale_kl_quick(const double **in, double order, double *out, size_t n) {
+    #ifdef FINER
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd a0[GROUP]; load_group(a0, in[0] + i, n - i);
+        vd a1[GROUP]; load_group(a1, in[1] + i, n - i);
+        vd a2[GROUP]; load_group(a2, in[2] + i, n - i);
+        vd a3[GROUP]; load_group(a3, in[3] + i, n - i);
+        vd x0[GROUP]; q_loggamma(x0, a2);
+        vd x1[GROUP]; q_loggamma(x1, a0);
+        vd x2[GROUP]; EACH x2[k] = q_add(x0[k], q_neg(x1[k]));
+        vd x3[GROUP]; EACH x3[k] = q_div(a3[k], a1[k]);
+        vd x4[GROUP]; q_log(x4, x3);
+        vd x5[GROUP]; EACH x5[k] = q_mul(a2[k], x4[k]);
+        vd x6[GROUP]; EACH x6[k] = q_add(x2[k], x5[k]);
+        vd x7[GROUP]; EACH x7[k] = q_div(a1[k], a3[k]);
+        vd x8[GROUP]; EACH x8[k] = q_add(q_set(-1.0), x7[k]);
+        vd x9[GROUP]; EACH x9[k] = q_mul(a0[k], x8[k]);
+        vd x10[GROUP]; EACH x10[k] = q_add(x6[k], x9[k]);
+        vd x11[GROUP]; q_digamma(x11, a0);
+        vd x12[GROUP]; EACH x12[k] = q_add(a2[k], q_neg(a0[k]));
+        vd x13[GROUP]; EACH x13[k] = q_mul(x11[k], x12[k]);
+        vd x14[GROUP]; EACH x14[k] = q_add(x10[k], q_neg(x13[k]));
+        vd x15[GROUP]; EACH x15[k] = q_mul(q_set(2.0), a2[k]);
+        vd x16[GROUP]; EACH x16[k] = q_add(q_set(200.0), x15[k]);
+        vd x17[GROUP]; EACH x17[k] = q_size(x1[k]);
+        vd x18[GROUP]; EACH x18[k] = q_mul(q_set(12.0), x17[k]);
+        vd x19[GROUP]; EACH x19[k] = q_add(x16[k], x18[k]);
+        vd x20[GROUP]; EACH x20[k] = q_size(x0[k]);
+        vd x21[GROUP]; EACH x21[k] = q_mul(q_set(12.0), x20[k]);
+        vd x22[GROUP]; EACH x22[k] = q_add(x19[k], x21[k]);
+        vd x23[GROUP]; EACH x23[k] = q_add(a0[k], q_neg(a2[k]));
+        vd x24[GROUP]; EACH x24[k] = q_size(x23[k]);
+        vd x25[GROUP]; EACH x25[k] = q_mul(q_set(18.0), x24[k]);
+        vd x26[GROUP]; EACH x26[k] = q_add(x22[k], x25[k]);
+        vd x27[GROUP]; EACH x27[k] = q_mul(q_set(3.0), a1[k]);
+        vd x28[GROUP]; EACH x28[k] = q_div(x27[k], a3[k]);
+        vd x29[GROUP]; EACH x29[k] = q_add(q_set(1.0), x28[k]);
+        vd x30[GROUP]; EACH x30[k] = q_mul(a0[k], x29[k]);
+        vd x31[GROUP]; EACH x31[k] = q_add(x26[k], x30[k]);
+        vd x32[GROUP]; EACH x32[k] = q_size(x5[k]);
+        vd x33[GROUP]; EACH x33[k] = q_mul(q_set(8.0), x32[k]);
+        vd x34[GROUP]; EACH x34[k] = q_add(x31[k], x33[k]);
+        vd x35[GROUP]; EACH x35[k] = q_size(x9[k]);
+        vd x36[GROUP]; EACH x36[k] = q_mul(q_set(5.0), x35[k]);
+        vd x37[GROUP]; EACH x37[k] = q_add(x34[k], x36[k]);
+        vd x38[GROUP]; EACH x38[k] = q_size(x13[k]);
+        vd x39[GROUP]; EACH x39[k] = q_mul(q_set(12.0), x38[k]);
+        vd x40[GROUP]; EACH x40[k] = q_add(x37[k], x39[k]);
+        vd y[GROUP];
+        EACH {
+            const vm safe = v_lt(v_set(0x1p-100), a0[k]) & v_lt(a0[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a1[k]) & v_lt(a1[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a2[k]) & v_lt(a2[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a3[k]) & v_lt(a3[k], v_set(0x1p100));
+            y[k] = accept(safe, x14[k], x40[k]);
+        }
+        store_group(out + i, n - i, y);
+    }
+    #endif
+}
+
 KERNEL void gamma_shape_scale_kl(const double **in, double order, double *out, size_t n) {
-    certify(gamma_shape_scale_kl_at, 4, FINER_KERNEL(9, kl), in, order, out, n);
+    ESCALATE(gamma_shape_scale_kl_balls, gamma_shape_scale_kl_quick, 9, kl, 4);
 }
 
 INLINE ball gamma_shape_scale_renyi_at(const ball *a, ball q) {
@@ -805,9 +1195,13 @@ INLINE ball gamma_shape_scale_renyi_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void gamma_shape_scale_renyi_balls(const double **in, double order, double *out, size_t n) {
+    certify(gamma_shape_scale_renyi_at, 4, in, order, out, n);
+}
+
 KERNEL void gamma_shape_scale_renyi(const double **in, double order, double *out, size_t n) {
     if (order == 1.0) gamma_shape_scale_kl(in, order, out, n);
-    else certify(gamma_shape_scale_renyi_at, 4, FINER_KERNEL(9, renyi), in, order, out, n);
+    else ESCALATE(gamma_shape_scale_renyi_balls, NULL, 9, renyi, 4);
 }
 
 KERNEL void gamma_shape_scale_density(const double *parameters, double shift, const double *anchor,
@@ -859,8 +1253,70 @@ INLINE ball gamma_shape_rate_kl_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void gamma_shape_rate_kl_balls(const double **in, double order, double *out, size_t n) {
+    certify(gamma_shape_rate_kl_at, 4, in, order, out, n);
+}
+
+OPTIONAL void gamma_shape_rate_kl_quick(const double **in, double order, double *out, size_t n) {
+    #ifdef FINER
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd a0[GROUP]; load_group(a0, in[0] + i, n - i);
+        vd a1[GROUP]; load_group(a1, in[1] + i, n - i);
+        vd a2[GROUP]; load_group(a2, in[2] + i, n - i);
+        vd a3[GROUP]; load_group(a3, in[3] + i, n - i);
+        vd x0[GROUP]; q_loggamma(x0, a2);
+        vd x1[GROUP]; q_loggamma(x1, a0);
+        vd x2[GROUP]; EACH x2[k] = q_add(x0[k], q_neg(x1[k]));
+        vd x3[GROUP]; EACH x3[k] = q_div(a1[k], a3[k]);
+        vd x4[GROUP]; q_log(x4, x3);
+        vd x5[GROUP]; EACH x5[k] = q_mul(a2[k], x4[k]);
+        vd x6[GROUP]; EACH x6[k] = q_add(x2[k], x5[k]);
+        vd x7[GROUP]; EACH x7[k] = q_div(a3[k], a1[k]);
+        vd x8[GROUP]; EACH x8[k] = q_add(q_set(-1.0), x7[k]);
+        vd x9[GROUP]; EACH x9[k] = q_mul(a0[k], x8[k]);
+        vd x10[GROUP]; EACH x10[k] = q_add(x6[k], x9[k]);
+        vd x11[GROUP]; q_digamma(x11, a0);
+        vd x12[GROUP]; EACH x12[k] = q_add(a2[k], q_neg(a0[k]));
+        vd x13[GROUP]; EACH x13[k] = q_mul(x11[k], x12[k]);
+        vd x14[GROUP]; EACH x14[k] = q_add(x10[k], q_neg(x13[k]));
+        vd x15[GROUP]; EACH x15[k] = q_mul(q_set(2.0), a2[k]);
+        vd x16[GROUP]; EACH x16[k] = q_add(q_set(200.0), x15[k]);
+        vd x17[GROUP]; EACH x17[k] = q_size(x1[k]);
+        vd x18[GROUP]; EACH x18[k] = q_mul(q_set(12.0), x17[k]);
+        vd x19[GROUP]; EACH x19[k] = q_add(x16[k], x18[k]);
+        vd x20[GROUP]; EACH x20[k] = q_size(x0[k]);
+        vd x21[GROUP]; EACH x21[k] = q_mul(q_set(12.0), x20[k]);
+        vd x22[GROUP]; EACH x22[k] = q_add(x19[k], x21[k]);
+        vd x23[GROUP]; EACH x23[k] = q_add(a0[k], q_neg(a2[k]));
+        vd x24[GROUP]; EACH x24[k] = q_size(x23[k]);
+        vd x25[GROUP]; EACH x25[k] = q_mul(q_set(18.0), x24[k]);
+        vd x26[GROUP]; EACH x26[k] = q_add(x22[k], x25[k]);
+        vd x27[GROUP]; EACH x27[k] = q_mul(q_set(3.0), a3[k]);
+        vd x28[GROUP]; EACH x28[k] = q_div(x27[k], a1[k]);
+        vd x29[GROUP]; EACH x29[k] = q_add(q_set(1.0), x28[k]);
+        vd x30[GROUP]; EACH x30[k] = q_mul(a0[k], x29[k]);
+        vd x31[GROUP]; EACH x31[k] = q_add(x26[k], x30[k]);
+        vd x32[GROUP]; EACH x32[k] = q_size(x5[k]);
+        vd x33[GROUP]; EACH x33[k] = q_mul(q_set(8.0), x32[k]);
+        vd x34[GROUP]; EACH x34[k] = q_add(x31[k], x33[k]);
+        vd x35[GROUP]; EACH x35[k] = q_size(x9[k]);
+        vd x36[GROUP]; EACH x36[k] = q_mul(q_set(5.0), x35[k]);
+        vd x37[GROUP]; EACH x37[k] = q_add(x34[k], x36[k]);
+        vd x38[GROUP]; EACH x38[k] = q_size(x13[k]);
+        vd x39[GROUP]; EACH x39[k] = q_mul(q_set(12.0), x38[k]);
+        vd x40[GROUP]; EACH x40[k] = q_add(x37[k], x39[k]);
+        vd y[GROUP];
+        EACH {
+            const vm safe = v_lt(v_set(0x1p-100), a0[k]) & v_lt(a0[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a1[k]) & v_lt(a1[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a2[k]) & v_lt(a2[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a3[k]) & v_lt(a3[k], v_set(0x1p100));
+            y[k] = accept(safe, x14[k], x40[k]);
+        }
+        store_group(out + i, n - i, y);
+    }
+    #endif
+}
+
 KERNEL void gamma_shape_rate_kl(const double **in, double order, double *out, size_t n) {
-    certify(gamma_shape_rate_kl_at, 4, FINER_KERNEL(10, kl), in, order, out, n);
+    ESCALATE(gamma_shape_rate_kl_balls, gamma_shape_rate_kl_quick, 10, kl, 4);
 }
 
 INLINE ball gamma_shape_rate_renyi_at(const ball *a, ball q) {
@@ -907,9 +1363,13 @@ INLINE ball gamma_shape_rate_renyi_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void gamma_shape_rate_renyi_balls(const double **in, double order, double *out, size_t n) {
+    certify(gamma_shape_rate_renyi_at, 4, in, order, out, n);
+}
+
 KERNEL void gamma_shape_rate_renyi(const double **in, double order, double *out, size_t n) {
     if (order == 1.0) gamma_shape_rate_kl(in, order, out, n);
-    else certify(gamma_shape_rate_renyi_at, 4, FINER_KERNEL(10, renyi), in, order, out, n);
+    else ESCALATE(gamma_shape_rate_renyi_balls, NULL, 10, renyi, 4);
 }
 
 KERNEL void gamma_shape_rate_density(const double *parameters, double shift, const double *anchor,
@@ -954,8 +1414,38 @@ INLINE ball exponential_scale_kl_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void exponential_scale_kl_balls(const double **in, double order, double *out, size_t n) {
+    certify(exponential_scale_kl_at, 2, in, order, out, n);
+}
+
+OPTIONAL void exponential_scale_kl_quick(const double **in, double order, double *out, size_t n) {
+    #ifdef FINER
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd a0[GROUP]; load_group(a0, in[0] + i, n - i);
+        vd a1[GROUP]; load_group(a1, in[1] + i, n - i);
+        vd x0[GROUP]; EACH x0[k] = q_div(a0[k], a1[k]);
+        vd x1[GROUP]; EACH x1[k] = q_add(q_set(-1.0), x0[k]);
+        vd x2[GROUP]; EACH x2[k] = q_div(a1[k], a0[k]);
+        vd x3[GROUP]; q_log(x3, x2);
+        vd x4[GROUP]; EACH x4[k] = q_add(x1[k], x3[k]);
+        vd x5[GROUP]; EACH x5[k] = q_mul(q_set(4.0), a0[k]);
+        vd x6[GROUP]; EACH x6[k] = q_div(x5[k], a1[k]);
+        vd x7[GROUP]; EACH x7[k] = q_add(q_set(4.0), x6[k]);
+        vd x8[GROUP]; EACH x8[k] = q_size(x3[k]);
+        vd x9[GROUP]; EACH x9[k] = q_mul(q_set(5.0), x8[k]);
+        vd x10[GROUP]; EACH x10[k] = q_add(x7[k], x9[k]);
+        vd y[GROUP];
+        EACH {
+            const vm safe = v_lt(v_set(0x1p-100), a0[k]) & v_lt(a0[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a1[k]) & v_lt(a1[k], v_set(0x1p100));
+            y[k] = accept(safe, x4[k], x10[k]);
+        }
+        store_group(out + i, n - i, y);
+    }
+    #endif
+}
+
 KERNEL void exponential_scale_kl(const double **in, double order, double *out, size_t n) {
-    certify(exponential_scale_kl_at, 2, FINER_KERNEL(11, kl), in, order, out, n);
+    ESCALATE(exponential_scale_kl_balls, exponential_scale_kl_quick, 11, kl, 2);
 }
 
 INLINE ball exponential_scale_renyi_at(const ball *a, ball q) {
@@ -993,9 +1483,13 @@ INLINE ball exponential_scale_renyi_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void exponential_scale_renyi_balls(const double **in, double order, double *out, size_t n) {
+    certify(exponential_scale_renyi_at, 2, in, order, out, n);
+}
+
 KERNEL void exponential_scale_renyi(const double **in, double order, double *out, size_t n) {
     if (order == 1.0) exponential_scale_kl(in, order, out, n);
-    else certify(exponential_scale_renyi_at, 2, FINER_KERNEL(11, renyi), in, order, out, n);
+    else ESCALATE(exponential_scale_renyi_balls, NULL, 11, renyi, 2);
 }
 
 KERNEL void exponential_scale_density(const double *parameters, double shift, const double *anchor,
@@ -1032,8 +1526,38 @@ INLINE ball exponential_rate_kl_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void exponential_rate_kl_balls(const double **in, double order, double *out, size_t n) {
+    certify(exponential_rate_kl_at, 2, in, order, out, n);
+}
+
+OPTIONAL void exponential_rate_kl_quick(const double **in, double order, double *out, size_t n) {
+    #ifdef FINER
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd a0[GROUP]; load_group(a0, in[0] + i, n - i);
+        vd a1[GROUP]; load_group(a1, in[1] + i, n - i);
+        vd x0[GROUP]; EACH x0[k] = q_div(a1[k], a0[k]);
+        vd x1[GROUP]; EACH x1[k] = q_add(q_set(-1.0), x0[k]);
+        vd x2[GROUP]; EACH x2[k] = q_div(a0[k], a1[k]);
+        vd x3[GROUP]; q_log(x3, x2);
+        vd x4[GROUP]; EACH x4[k] = q_add(x1[k], x3[k]);
+        vd x5[GROUP]; EACH x5[k] = q_mul(q_set(4.0), a1[k]);
+        vd x6[GROUP]; EACH x6[k] = q_div(x5[k], a0[k]);
+        vd x7[GROUP]; EACH x7[k] = q_add(q_set(4.0), x6[k]);
+        vd x8[GROUP]; EACH x8[k] = q_size(x3[k]);
+        vd x9[GROUP]; EACH x9[k] = q_mul(q_set(5.0), x8[k]);
+        vd x10[GROUP]; EACH x10[k] = q_add(x7[k], x9[k]);
+        vd y[GROUP];
+        EACH {
+            const vm safe = v_lt(v_set(0x1p-100), a0[k]) & v_lt(a0[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a1[k]) & v_lt(a1[k], v_set(0x1p100));
+            y[k] = accept(safe, x4[k], x10[k]);
+        }
+        store_group(out + i, n - i, y);
+    }
+    #endif
+}
+
 KERNEL void exponential_rate_kl(const double **in, double order, double *out, size_t n) {
-    certify(exponential_rate_kl_at, 2, FINER_KERNEL(12, kl), in, order, out, n);
+    ESCALATE(exponential_rate_kl_balls, exponential_rate_kl_quick, 12, kl, 2);
 }
 
 INLINE ball exponential_rate_renyi_at(const ball *a, ball q) {
@@ -1069,9 +1593,13 @@ INLINE ball exponential_rate_renyi_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void exponential_rate_renyi_balls(const double **in, double order, double *out, size_t n) {
+    certify(exponential_rate_renyi_at, 2, in, order, out, n);
+}
+
 KERNEL void exponential_rate_renyi(const double **in, double order, double *out, size_t n) {
     if (order == 1.0) exponential_rate_kl(in, order, out, n);
-    else certify(exponential_rate_renyi_at, 2, FINER_KERNEL(12, renyi), in, order, out, n);
+    else ESCALATE(exponential_rate_renyi_balls, NULL, 12, renyi, 2);
 }
 
 KERNEL void exponential_rate_density(const double *parameters, double shift, const double *anchor,
@@ -1116,8 +1644,66 @@ INLINE ball chi_squared_df_kl_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void chi_squared_df_kl_balls(const double **in, double order, double *out, size_t n) {
+    certify(chi_squared_df_kl_at, 2, in, order, out, n);
+}
+
+OPTIONAL void chi_squared_df_kl_quick(const double **in, double order, double *out, size_t n) {
+    #ifdef FINER
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd a0[GROUP]; load_group(a0, in[0] + i, n - i);
+        vd a1[GROUP]; load_group(a1, in[1] + i, n - i);
+        vd x0[GROUP]; EACH x0[k] = q_mul(q_set(0.5), a1[k]);
+        vd x1[GROUP]; q_loggamma(x1, x0);
+        vd x2[GROUP]; EACH x2[k] = q_mul(q_set(0.5), a0[k]);
+        vd x3[GROUP]; EACH x3[k] = q_mul(x2[k], q_constant(-0.6931471805599453, -2.3190468138462996e-17));
+        vd x4[GROUP]; EACH x4[k] = q_add(x1[k], x3[k]);
+        vd x5[GROUP]; EACH x5[k] = q_mul(q_set(0.5), a1[k]);
+        vd x6[GROUP]; EACH x6[k] = q_mul(x5[k], q_constant(0.6931471805599453, 2.3190468138462996e-17));
+        vd x7[GROUP]; EACH x7[k] = q_add(x4[k], x6[k]);
+        vd x8[GROUP]; EACH x8[k] = q_mul(q_set(0.5), a0[k]);
+        vd x9[GROUP]; q_loggamma(x9, x8);
+        vd x10[GROUP]; EACH x10[k] = q_add(x7[k], q_neg(x9[k]));
+        vd x11[GROUP]; EACH x11[k] = q_add(x0[k], q_neg(x8[k]));
+        vd x12[GROUP]; q_digamma(x12, x8);
+        vd x13[GROUP]; EACH x13[k] = q_add(q_constant(0.6931471805599453, 2.3190468138462996e-17), x12[k]);
+        vd x14[GROUP]; EACH x14[k] = q_mul(x11[k], x13[k]);
+        vd x15[GROUP]; EACH x15[k] = q_add(x10[k], q_neg(x14[k]));
+        vd x16[GROUP]; EACH x16[k] = q_mul(a0[k], q_constant(-0.6931471805599453, -2.3190468138462996e-17));
+        vd x17[GROUP]; EACH x17[k] = q_mul(q_set(3.0), x16[k]);
+        vd x18[GROUP]; EACH x18[k] = q_add(q_set(200.0), q_neg(x17[k]));
+        vd x19[GROUP]; EACH x19[k] = q_mul(q_set(3.0), a1[k]);
+        vd x20[GROUP]; EACH x20[k] = q_mul(x19[k], q_constant(0.6931471805599453, 2.3190468138462996e-17));
+        vd x21[GROUP]; EACH x21[k] = q_add(x18[k], x20[k]);
+        vd x22[GROUP]; EACH x22[k] = q_size(x9[k]);
+        vd x23[GROUP]; EACH x23[k] = q_mul(q_set(12.0), x22[k]);
+        vd x24[GROUP]; EACH x24[k] = q_add(x21[k], x23[k]);
+        vd x25[GROUP]; EACH x25[k] = q_size(x1[k]);
+        vd x26[GROUP]; EACH x26[k] = q_mul(q_set(12.0), x25[k]);
+        vd x27[GROUP]; EACH x27[k] = q_add(x24[k], x26[k]);
+        vd x28[GROUP]; EACH x28[k] = q_size(x14[k]);
+        vd x29[GROUP]; EACH x29[k] = q_mul(q_set(6.0), x28[k]);
+        vd x30[GROUP]; EACH x30[k] = q_add(x27[k], x29[k]);
+        vd x31[GROUP]; EACH x31[k] = q_add(x8[k], q_neg(x0[k]));
+        vd x32[GROUP]; EACH x32[k] = q_size(x31[k]);
+        vd x33[GROUP]; EACH x33[k] = q_add(q_set(18.0), q_constant(1.3862943611198906, 4.638093627692599e-17));
+        vd x34[GROUP]; EACH x34[k] = q_size(x12[k]);
+        vd x35[GROUP]; EACH x35[k] = q_mul(q_set(7.0), x34[k]);
+        vd x36[GROUP]; EACH x36[k] = q_add(x33[k], x35[k]);
+        vd x37[GROUP]; EACH x37[k] = q_mul(x32[k], x36[k]);
+        vd x38[GROUP]; EACH x38[k] = q_add(x30[k], x37[k]);
+        vd y[GROUP];
+        EACH {
+            const vm safe = v_lt(v_set(0x1p-100), a0[k]) & v_lt(a0[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a1[k]) & v_lt(a1[k], v_set(0x1p100));
+            y[k] = accept(safe, x15[k], x38[k]);
+        }
+        store_group(out + i, n - i, y);
+    }
+    #endif
+}
+
 KERNEL void chi_squared_df_kl(const double **in, double order, double *out, size_t n) {
-    certify(chi_squared_df_kl_at, 2, FINER_KERNEL(13, kl), in, order, out, n);
+    ESCALATE(chi_squared_df_kl_balls, chi_squared_df_kl_quick, 13, kl, 2);
 }
 
 INLINE ball chi_squared_df_renyi_at(const ball *a, ball q) {
@@ -1162,9 +1748,13 @@ INLINE ball chi_squared_df_renyi_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void chi_squared_df_renyi_balls(const double **in, double order, double *out, size_t n) {
+    certify(chi_squared_df_renyi_at, 2, in, order, out, n);
+}
+
 KERNEL void chi_squared_df_renyi(const double **in, double order, double *out, size_t n) {
     if (order == 1.0) chi_squared_df_kl(in, order, out, n);
-    else certify(chi_squared_df_renyi_at, 2, FINER_KERNEL(13, renyi), in, order, out, n);
+    else ESCALATE(chi_squared_df_renyi_balls, NULL, 13, renyi, 2);
 }
 
 KERNEL void chi_squared_df_density(const double *parameters, double shift, const double *anchor,
@@ -1187,12 +1777,12 @@ KERNEL void chi_squared_df_density(const double *parameters, double shift, const
 }
 
 KERNEL void inverse_gamma_shape_scale_kl(const double **in, double order, double *out, size_t n) {
-    certify(gamma_shape_rate_kl_at, 4, FINER_KERNEL(14, kl), in, order, out, n);
+    ESCALATE(gamma_shape_rate_kl_balls, gamma_shape_rate_kl_quick, 14, kl, 4);
 }
 
 KERNEL void inverse_gamma_shape_scale_renyi(const double **in, double order, double *out, size_t n) {
     if (order == 1.0) inverse_gamma_shape_scale_kl(in, order, out, n);
-    else certify(gamma_shape_rate_renyi_at, 4, FINER_KERNEL(14, renyi), in, order, out, n);
+    else ESCALATE(gamma_shape_rate_renyi_balls, NULL, 14, renyi, 4);
 }
 
 KERNEL void inverse_gamma_shape_scale_density(const double *parameters, double shift, const double *anchor,
@@ -1253,8 +1843,75 @@ INLINE ball weibull_shape_scale_kl_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void weibull_shape_scale_kl_balls(const double **in, double order, double *out, size_t n) {
+    certify(weibull_shape_scale_kl_at, 4, in, order, out, n);
+}
+
+OPTIONAL void weibull_shape_scale_kl_quick(const double **in, double order, double *out, size_t n) {
+    #ifdef FINER
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd a0[GROUP]; load_group(a0, in[0] + i, n - i);
+        vd a1[GROUP]; load_group(a1, in[1] + i, n - i);
+        vd a2[GROUP]; load_group(a2, in[2] + i, n - i);
+        vd a3[GROUP]; load_group(a3, in[3] + i, n - i);
+        vd x0[GROUP]; EACH x0[k] = q_add(q_set(-1.0), q_constant(-0.5772156649015329, 4.942915152430645e-18));
+        vd x1[GROUP]; EACH x1[k] = q_mul(q_constant(0.5772156649015329, -4.942915152430645e-18), a2[k]);
+        vd x2[GROUP]; EACH x2[k] = q_div(x1[k], a0[k]);
+        vd x3[GROUP]; EACH x3[k] = q_add(x0[k], x2[k]);
+        vd x4[GROUP]; EACH x4[k] = q_div(a0[k], a2[k]);
+        vd x5[GROUP]; q_log(x5, x4);
+        vd x6[GROUP]; EACH x6[k] = q_add(x3[k], x5[k]);
+        vd x7[GROUP]; EACH x7[k] = q_div(a3[k], a1[k]);
+        vd x8[GROUP]; q_log(x8, x7);
+        vd x9[GROUP]; EACH x9[k] = q_mul(a2[k], x8[k]);
+        vd x10[GROUP]; EACH x10[k] = q_add(x6[k], x9[k]);
+        vd x12[GROUP]; EACH x12[k] = q_high(q_neg(x9[k]));
+        vd x13[GROUP]; q_exp(x13, x12);
+        vd x14[GROUP]; EACH x14[k] = q_div(a2[k], a0[k]);
+        vd x15[GROUP]; EACH x15[k] = q_add(q_set(1.0), x14[k]);
+        vd x16[GROUP]; q_loggamma(x16, x15);
+        vd x17[GROUP]; q_exp(x17, x16);
+        vd x18[GROUP]; EACH x18[k] = q_mul(x13[k], x17[k]);
+        vd x19[GROUP]; EACH x19[k] = q_add(x10[k], x18[k]);
+        vd x20[GROUP]; EACH x20[k] = q_add(q_set(7.0), q_constant(3.463293989409197, 1.9238711401044744e-16));
+        vd x21[GROUP]; EACH x21[k] = q_mul(q_set(2.0), a2[k]);
+        vd x22[GROUP]; EACH x22[k] = q_add(x20[k], x21[k]);
+        vd x23[GROUP]; EACH x23[k] = q_mul(q_set(9.0), q_constant(0.5772156649015329, -4.942915152430645e-18));
+        vd x24[GROUP]; EACH x24[k] = q_mul(x23[k], a2[k]);
+        vd x25[GROUP]; EACH x25[k] = q_div(x24[k], a0[k]);
+        vd x26[GROUP]; EACH x26[k] = q_add(x22[k], x25[k]);
+        vd x27[GROUP]; EACH x27[k] = q_size(x5[k]);
+        vd x28[GROUP]; EACH x28[k] = q_mul(q_set(8.0), x27[k]);
+        vd x29[GROUP]; EACH x29[k] = q_add(x26[k], x28[k]);
+        vd x30[GROUP]; EACH x30[k] = q_size(x9[k]);
+        vd x31[GROUP]; EACH x31[k] = q_mul(q_set(9.0), x30[k]);
+        vd x32[GROUP]; EACH x32[k] = q_add(x29[k], x31[k]);
+        vd x33[GROUP]; EACH x33[k] = q_mul(q_set(12.0), x13[k]);
+        vd x34[GROUP]; EACH x34[k] = q_mul(x33[k], x17[k]);
+        vd x35[GROUP]; EACH x35[k] = q_add(x32[k], x34[k]);
+        vd x36[GROUP]; EACH x36[k] = q_mul(x13[k], x17[k]);
+        vd x37[GROUP]; EACH x37[k] = q_size(x16[k]);
+        vd x38[GROUP]; EACH x38[k] = q_mul(q_set(14.0), x37[k]);
+        vd x39[GROUP]; EACH x39[k] = q_add(q_set(106.0), x38[k]);
+        vd x40[GROUP]; EACH x40[k] = q_mul(x36[k], x39[k]);
+        vd x41[GROUP]; EACH x41[k] = q_add(x35[k], x40[k]);
+        vd x42[GROUP]; EACH x42[k] = q_mul(x13[k], x17[k]);
+        vd x43[GROUP]; EACH x43[k] = q_mul(q_set(4.0), x30[k]);
+        vd x44[GROUP]; EACH x44[k] = q_add(x21[k], x43[k]);
+        vd x45[GROUP]; EACH x45[k] = q_mul(x42[k], x44[k]);
+        vd x46[GROUP]; EACH x46[k] = q_add(x41[k], x45[k]);
+        vd y[GROUP];
+        EACH {
+            const vm safe = v_lt(v_set(0x1p-100), a0[k]) & v_lt(a0[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a1[k]) & v_lt(a1[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a2[k]) & v_lt(a2[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a3[k]) & v_lt(a3[k], v_set(0x1p100));
+            y[k] = accept(safe, x19[k], x46[k]);
+        }
+        store_group(out + i, n - i, y);
+    }
+    #endif
+}
+
 KERNEL void weibull_shape_scale_kl(const double **in, double order, double *out, size_t n) {
-    certify(weibull_shape_scale_kl_at, 4, FINER_KERNEL(15, kl), in, order, out, n);
+    ESCALATE(weibull_shape_scale_kl_balls, weibull_shape_scale_kl_quick, 15, kl, 4);
 }
 
 INLINE ball weibull_shape_scale_renyi_at(const ball *a, ball q) {
@@ -1299,9 +1956,13 @@ INLINE ball weibull_shape_scale_renyi_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void weibull_shape_scale_renyi_balls(const double **in, double order, double *out, size_t n) {
+    certify(weibull_shape_scale_renyi_at, 4, in, order, out, n);
+}
+
 KERNEL void weibull_shape_scale_renyi(const double **in, double order, double *out, size_t n) {
     if (order == 1.0) weibull_shape_scale_kl(in, order, out, n);
-    else certify(weibull_shape_scale_renyi_at, 4, FINER_KERNEL(15, renyi), in, order, out, n);
+    else ESCALATE(weibull_shape_scale_renyi_balls, NULL, 15, renyi, 4);
 }
 
 KERNEL void weibull_shape_scale_density(const double *parameters, double shift, const double *anchor,
@@ -1353,8 +2014,43 @@ INLINE ball rayleigh_scale_kl_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void rayleigh_scale_kl_balls(const double **in, double order, double *out, size_t n) {
+    certify(rayleigh_scale_kl_at, 2, in, order, out, n);
+}
+
+OPTIONAL void rayleigh_scale_kl_quick(const double **in, double order, double *out, size_t n) {
+    #ifdef FINER
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd a0[GROUP]; load_group(a0, in[0] + i, n - i);
+        vd a1[GROUP]; load_group(a1, in[1] + i, n - i);
+        vd x0[GROUP]; EACH x0[k] = q_mul(a0[k], a0[k]);
+        vd x1[GROUP]; EACH x1[k] = q_mul(a1[k], a1[k]);
+        vd x2[GROUP]; EACH x2[k] = q_div(x0[k], x1[k]);
+        vd x3[GROUP]; EACH x3[k] = q_add(q_set(-1.0), x2[k]);
+        vd x4[GROUP]; EACH x4[k] = q_div(a1[k], a0[k]);
+        vd x5[GROUP]; q_log(x5, x4);
+        vd x6[GROUP]; EACH x6[k] = q_mul(q_set(2.0), x5[k]);
+        vd x7[GROUP]; EACH x7[k] = q_add(x3[k], x6[k]);
+        vd x8[GROUP]; EACH x8[k] = q_mul(q_set(7.0), a0[k]);
+        vd x9[GROUP]; EACH x9[k] = q_mul(x8[k], a0[k]);
+        vd x10[GROUP]; EACH x10[k] = q_mul(a1[k], a1[k]);
+        vd x11[GROUP]; EACH x11[k] = q_div(x9[k], x10[k]);
+        vd x12[GROUP]; EACH x12[k] = q_add(q_set(6.0), x11[k]);
+        vd x13[GROUP]; EACH x13[k] = q_size(x5[k]);
+        vd x14[GROUP]; EACH x14[k] = q_mul(q_set(10.0), x13[k]);
+        vd x15[GROUP]; EACH x15[k] = q_add(x12[k], x14[k]);
+        vd y[GROUP];
+        EACH {
+            const vm safe = v_lt(v_set(0x1p-100), a0[k]) & v_lt(a0[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a1[k]) & v_lt(a1[k], v_set(0x1p100));
+            y[k] = accept(safe, x7[k], x15[k]);
+        }
+        store_group(out + i, n - i, y);
+    }
+    #endif
+}
+
 KERNEL void rayleigh_scale_kl(const double **in, double order, double *out, size_t n) {
-    certify(rayleigh_scale_kl_at, 2, FINER_KERNEL(16, kl), in, order, out, n);
+    ESCALATE(rayleigh_scale_kl_balls, rayleigh_scale_kl_quick, 16, kl, 2);
 }
 
 INLINE ball rayleigh_scale_renyi_at(const ball *a, ball q) {
@@ -1397,9 +2093,13 @@ INLINE ball rayleigh_scale_renyi_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void rayleigh_scale_renyi_balls(const double **in, double order, double *out, size_t n) {
+    certify(rayleigh_scale_renyi_at, 2, in, order, out, n);
+}
+
 KERNEL void rayleigh_scale_renyi(const double **in, double order, double *out, size_t n) {
     if (order == 1.0) rayleigh_scale_kl(in, order, out, n);
-    else certify(rayleigh_scale_renyi_at, 2, FINER_KERNEL(16, renyi), in, order, out, n);
+    else ESCALATE(rayleigh_scale_renyi_balls, NULL, 16, renyi, 2);
 }
 
 KERNEL void rayleigh_scale_density(const double *parameters, double shift, const double *anchor,
@@ -1451,8 +2151,49 @@ INLINE ball pareto_shape_scale_kl_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void pareto_shape_scale_kl_balls(const double **in, double order, double *out, size_t n) {
+    certify(pareto_shape_scale_kl_at, 4, in, order, out, n);
+}
+
+OPTIONAL void pareto_shape_scale_kl_quick(const double **in, double order, double *out, size_t n) {
+    #ifdef FINER
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd a0[GROUP]; load_group(a0, in[0] + i, n - i);
+        vd a1[GROUP]; load_group(a1, in[1] + i, n - i);
+        vd a2[GROUP]; load_group(a2, in[2] + i, n - i);
+        vd a3[GROUP]; load_group(a3, in[3] + i, n - i);
+        vd x0[GROUP]; EACH x0[k] = q_div(a2[k], a0[k]);
+        vd x1[GROUP]; EACH x1[k] = q_add(q_set(-1.0), x0[k]);
+        vd x2[GROUP]; EACH x2[k] = q_div(a0[k], a2[k]);
+        vd x3[GROUP]; q_log(x3, x2);
+        vd x4[GROUP]; EACH x4[k] = q_add(x1[k], x3[k]);
+        vd x5[GROUP]; EACH x5[k] = q_div(a1[k], a3[k]);
+        vd x6[GROUP]; q_log(x6, x5);
+        vd x7[GROUP]; EACH x7[k] = q_mul(a2[k], x6[k]);
+        vd x8[GROUP]; EACH x8[k] = q_add(x4[k], x7[k]);
+        vd x9[GROUP]; EACH x9[k] = q_mul(q_set(2.0), a2[k]);
+        vd x10[GROUP]; EACH x10[k] = q_add(q_set(5.0), x9[k]);
+        vd x11[GROUP]; EACH x11[k] = q_mul(q_set(5.0), a2[k]);
+        vd x12[GROUP]; EACH x12[k] = q_div(x11[k], a0[k]);
+        vd x13[GROUP]; EACH x13[k] = q_add(x10[k], x12[k]);
+        vd x14[GROUP]; EACH x14[k] = q_size(x3[k]);
+        vd x15[GROUP]; EACH x15[k] = q_mul(q_set(6.0), x14[k]);
+        vd x16[GROUP]; EACH x16[k] = q_add(x13[k], x15[k]);
+        vd x17[GROUP]; EACH x17[k] = q_size(x7[k]);
+        vd x18[GROUP]; EACH x18[k] = q_mul(q_set(7.0), x17[k]);
+        vd x19[GROUP]; EACH x19[k] = q_add(x16[k], x18[k]);
+        vd y[GROUP];
+        EACH {
+            const vm safe = v_lt(v_set(0x1p-100), a0[k]) & v_lt(a0[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a1[k]) & v_lt(a1[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a2[k]) & v_lt(a2[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a3[k]) & v_lt(a3[k], v_set(0x1p100));
+            y[k] = v_select(v_le(q_high(a3[k]), q_high(a1[k])), accept(safe, x8[k], x19[k]), v_select(safe, v_set(INFINITY), v_set(UNDECIDED)));
+        }
+        store_group(out + i, n - i, y);
+    }
+    #endif
+}
+
 KERNEL void pareto_shape_scale_kl(const double **in, double order, double *out, size_t n) {
-    certify(pareto_shape_scale_kl_at, 4, FINER_KERNEL(17, kl), in, order, out, n);
+    ESCALATE(pareto_shape_scale_kl_balls, pareto_shape_scale_kl_quick, 17, kl, 4);
 }
 
 INLINE ball pareto_shape_scale_renyi_at(const ball *a, ball q) {
@@ -1520,9 +2261,13 @@ INLINE ball pareto_shape_scale_renyi_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void pareto_shape_scale_renyi_balls(const double **in, double order, double *out, size_t n) {
+    certify(pareto_shape_scale_renyi_at, 4, in, order, out, n);
+}
+
 KERNEL void pareto_shape_scale_renyi(const double **in, double order, double *out, size_t n) {
     if (order == 1.0) pareto_shape_scale_kl(in, order, out, n);
-    else certify(pareto_shape_scale_renyi_at, 4, FINER_KERNEL(17, renyi), in, order, out, n);
+    else ESCALATE(pareto_shape_scale_renyi_balls, NULL, 17, renyi, 4);
 }
 
 KERNEL void pareto_shape_scale_density(const double *parameters, double shift, const double *anchor,
@@ -1578,8 +2323,95 @@ INLINE ball beta_a_b_kl_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void beta_a_b_kl_balls(const double **in, double order, double *out, size_t n) {
+    certify(beta_a_b_kl_at, 4, in, order, out, n);
+}
+
+OPTIONAL void beta_a_b_kl_quick(const double **in, double order, double *out, size_t n) {
+    #ifdef FINER
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd a0[GROUP]; load_group(a0, in[0] + i, n - i);
+        vd a1[GROUP]; load_group(a1, in[1] + i, n - i);
+        vd a2[GROUP]; load_group(a2, in[2] + i, n - i);
+        vd a3[GROUP]; load_group(a3, in[3] + i, n - i);
+        vd x0[GROUP]; q_loggamma(x0, a2);
+        vd x1[GROUP]; q_loggamma(x1, a3);
+        vd x2[GROUP]; EACH x2[k] = q_add(x0[k], x1[k]);
+        vd x3[GROUP]; q_loggamma(x3, a0);
+        vd x4[GROUP]; EACH x4[k] = q_add(x2[k], q_neg(x3[k]));
+        vd x5[GROUP]; q_loggamma(x5, a1);
+        vd x6[GROUP]; EACH x6[k] = q_add(x4[k], q_neg(x5[k]));
+        vd x7[GROUP]; EACH x7[k] = q_add(a0[k], a1[k]);
+        vd x8[GROUP]; q_loggamma(x8, x7);
+        vd x9[GROUP]; EACH x9[k] = q_add(x6[k], x8[k]);
+        vd x10[GROUP]; EACH x10[k] = q_add(a2[k], a3[k]);
+        vd x11[GROUP]; q_loggamma(x11, x10);
+        vd x12[GROUP]; EACH x12[k] = q_add(x9[k], q_neg(x11[k]));
+        vd x13[GROUP]; EACH x13[k] = q_add(a2[k], q_neg(a0[k]));
+        vd x14[GROUP]; q_digamma(x14, a0);
+        vd x15[GROUP]; q_digamma(x15, x7);
+        vd x16[GROUP]; EACH x16[k] = q_add(x14[k], q_neg(x15[k]));
+        vd x17[GROUP]; EACH x17[k] = q_mul(x13[k], x16[k]);
+        vd x18[GROUP]; EACH x18[k] = q_add(x12[k], q_neg(x17[k]));
+        vd x19[GROUP]; EACH x19[k] = q_add(a3[k], q_neg(a1[k]));
+        vd x20[GROUP]; q_digamma(x20, a1);
+        vd x21[GROUP]; EACH x21[k] = q_add(x20[k], q_neg(x15[k]));
+        vd x22[GROUP]; EACH x22[k] = q_mul(x19[k], x21[k]);
+        vd x23[GROUP]; EACH x23[k] = q_add(x18[k], q_neg(x22[k]));
+        vd x24[GROUP]; EACH x24[k] = q_size(x3[k]);
+        vd x25[GROUP]; EACH x25[k] = q_mul(q_set(15.0), x24[k]);
+        vd x26[GROUP]; EACH x26[k] = q_add(q_set(604.0), x25[k]);
+        vd x27[GROUP]; EACH x27[k] = q_size(x0[k]);
+        vd x28[GROUP]; EACH x28[k] = q_mul(q_set(15.0), x27[k]);
+        vd x29[GROUP]; EACH x29[k] = q_add(x26[k], x28[k]);
+        vd x30[GROUP]; EACH x30[k] = q_size(x5[k]);
+        vd x31[GROUP]; EACH x31[k] = q_mul(q_set(15.0), x30[k]);
+        vd x32[GROUP]; EACH x32[k] = q_add(x29[k], x31[k]);
+        vd x33[GROUP]; EACH x33[k] = q_size(x1[k]);
+        vd x34[GROUP]; EACH x34[k] = q_mul(q_set(15.0), x33[k]);
+        vd x35[GROUP]; EACH x35[k] = q_add(x32[k], x34[k]);
+        vd x36[GROUP]; EACH x36[k] = q_size(x8[k]);
+        vd x37[GROUP]; EACH x37[k] = q_mul(q_set(17.0), x36[k]);
+        vd x38[GROUP]; EACH x38[k] = q_add(x35[k], x37[k]);
+        vd x39[GROUP]; EACH x39[k] = q_size(x11[k]);
+        vd x40[GROUP]; EACH x40[k] = q_mul(q_set(17.0), x39[k]);
+        vd x41[GROUP]; EACH x41[k] = q_add(x38[k], x40[k]);
+        vd x42[GROUP]; EACH x42[k] = q_size(x17[k]);
+        vd x43[GROUP]; EACH x43[k] = q_mul(q_set(9.0), x42[k]);
+        vd x44[GROUP]; EACH x44[k] = q_add(x41[k], x43[k]);
+        vd x45[GROUP]; EACH x45[k] = q_size(x22[k]);
+        vd x46[GROUP]; EACH x46[k] = q_mul(q_set(9.0), x45[k]);
+        vd x47[GROUP]; EACH x47[k] = q_add(x44[k], x46[k]);
+        vd x48[GROUP]; EACH x48[k] = q_add(a0[k], q_neg(a2[k]));
+        vd x49[GROUP]; EACH x49[k] = q_size(x48[k]);
+        vd x50[GROUP]; EACH x50[k] = q_size(x14[k]);
+        vd x51[GROUP]; EACH x51[k] = q_mul(q_set(7.0), x50[k]);
+        vd x52[GROUP]; EACH x52[k] = q_add(q_set(39.0), x51[k]);
+        vd x53[GROUP]; EACH x53[k] = q_size(x15[k]);
+        vd x54[GROUP]; EACH x54[k] = q_mul(q_set(8.0), x53[k]);
+        vd x55[GROUP]; EACH x55[k] = q_add(x52[k], x54[k]);
+        vd x56[GROUP]; EACH x56[k] = q_mul(x49[k], x55[k]);
+        vd x57[GROUP]; EACH x57[k] = q_add(x47[k], x56[k]);
+        vd x58[GROUP]; EACH x58[k] = q_add(a1[k], q_neg(a3[k]));
+        vd x59[GROUP]; EACH x59[k] = q_size(x58[k]);
+        vd x60[GROUP]; EACH x60[k] = q_size(x20[k]);
+        vd x61[GROUP]; EACH x61[k] = q_mul(q_set(7.0), x60[k]);
+        vd x62[GROUP]; EACH x62[k] = q_add(q_set(39.0), x61[k]);
+        vd x63[GROUP]; EACH x63[k] = q_add(x62[k], x54[k]);
+        vd x64[GROUP]; EACH x64[k] = q_mul(x59[k], x63[k]);
+        vd x65[GROUP]; EACH x65[k] = q_add(x57[k], x64[k]);
+        vd y[GROUP];
+        EACH {
+            const vm safe = v_lt(v_set(0x1p-100), a0[k]) & v_lt(a0[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a1[k]) & v_lt(a1[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a2[k]) & v_lt(a2[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a3[k]) & v_lt(a3[k], v_set(0x1p100));
+            y[k] = accept(safe, x23[k], x65[k]);
+        }
+        store_group(out + i, n - i, y);
+    }
+    #endif
+}
+
 KERNEL void beta_a_b_kl(const double **in, double order, double *out, size_t n) {
-    certify(beta_a_b_kl_at, 4, FINER_KERNEL(18, kl), in, order, out, n);
+    ESCALATE(beta_a_b_kl_balls, beta_a_b_kl_quick, 18, kl, 4);
 }
 
 INLINE ball beta_a_b_renyi_at(const ball *a, ball q) {
@@ -1632,9 +2464,13 @@ INLINE ball beta_a_b_renyi_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void beta_a_b_renyi_balls(const double **in, double order, double *out, size_t n) {
+    certify(beta_a_b_renyi_at, 4, in, order, out, n);
+}
+
 KERNEL void beta_a_b_renyi(const double **in, double order, double *out, size_t n) {
     if (order == 1.0) beta_a_b_kl(in, order, out, n);
-    else certify(beta_a_b_renyi_at, 4, FINER_KERNEL(18, renyi), in, order, out, n);
+    else ESCALATE(beta_a_b_renyi_balls, NULL, 18, renyi, 4);
 }
 
 KERNEL void beta_a_b_density(const double *parameters, double shift, const double *anchor,
@@ -1704,8 +2540,99 @@ INLINE ball beta_a_b_low_high_kl_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void beta_a_b_low_high_kl_balls(const double **in, double order, double *out, size_t n) {
+    certify(beta_a_b_low_high_kl_at, 8, in, order, out, n);
+}
+
+OPTIONAL void beta_a_b_low_high_kl_quick(const double **in, double order, double *out, size_t n) {
+    #ifdef FINER
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd a0[GROUP]; load_group(a0, in[0] + i, n - i);
+        vd a1[GROUP]; load_group(a1, in[1] + i, n - i);
+        vd a2[GROUP]; load_group(a2, in[2] + i, n - i);
+        vd a3[GROUP]; load_group(a3, in[3] + i, n - i);
+        vd a4[GROUP]; load_group(a4, in[4] + i, n - i);
+        vd a5[GROUP]; load_group(a5, in[5] + i, n - i);
+        vd a6[GROUP]; load_group(a6, in[6] + i, n - i);
+        vd a7[GROUP]; load_group(a7, in[7] + i, n - i);
+        vd x0[GROUP]; q_loggamma(x0, a4);
+        vd x1[GROUP]; q_loggamma(x1, a5);
+        vd x2[GROUP]; EACH x2[k] = q_add(x0[k], x1[k]);
+        vd x3[GROUP]; q_loggamma(x3, a0);
+        vd x4[GROUP]; EACH x4[k] = q_add(x2[k], q_neg(x3[k]));
+        vd x5[GROUP]; q_loggamma(x5, a1);
+        vd x6[GROUP]; EACH x6[k] = q_add(x4[k], q_neg(x5[k]));
+        vd x7[GROUP]; EACH x7[k] = q_add(a0[k], a1[k]);
+        vd x8[GROUP]; q_loggamma(x8, x7);
+        vd x9[GROUP]; EACH x9[k] = q_add(x6[k], x8[k]);
+        vd x10[GROUP]; EACH x10[k] = q_add(a4[k], a5[k]);
+        vd x11[GROUP]; q_loggamma(x11, x10);
+        vd x12[GROUP]; EACH x12[k] = q_add(x9[k], q_neg(x11[k]));
+        vd x13[GROUP]; EACH x13[k] = q_add(a4[k], q_neg(a0[k]));
+        vd x14[GROUP]; q_digamma(x14, a0);
+        vd x15[GROUP]; q_digamma(x15, x7);
+        vd x16[GROUP]; EACH x16[k] = q_add(x14[k], q_neg(x15[k]));
+        vd x17[GROUP]; EACH x17[k] = q_mul(x13[k], x16[k]);
+        vd x18[GROUP]; EACH x18[k] = q_add(x12[k], q_neg(x17[k]));
+        vd x19[GROUP]; EACH x19[k] = q_add(a5[k], q_neg(a1[k]));
+        vd x20[GROUP]; q_digamma(x20, a1);
+        vd x21[GROUP]; EACH x21[k] = q_add(x20[k], q_neg(x15[k]));
+        vd x22[GROUP]; EACH x22[k] = q_mul(x19[k], x21[k]);
+        vd x23[GROUP]; EACH x23[k] = q_add(x18[k], q_neg(x22[k]));
+        vd x24[GROUP]; EACH x24[k] = q_size(x3[k]);
+        vd x25[GROUP]; EACH x25[k] = q_mul(q_set(15.0), x24[k]);
+        vd x26[GROUP]; EACH x26[k] = q_add(q_set(604.0), x25[k]);
+        vd x27[GROUP]; EACH x27[k] = q_size(x0[k]);
+        vd x28[GROUP]; EACH x28[k] = q_mul(q_set(15.0), x27[k]);
+        vd x29[GROUP]; EACH x29[k] = q_add(x26[k], x28[k]);
+        vd x30[GROUP]; EACH x30[k] = q_size(x5[k]);
+        vd x31[GROUP]; EACH x31[k] = q_mul(q_set(15.0), x30[k]);
+        vd x32[GROUP]; EACH x32[k] = q_add(x29[k], x31[k]);
+        vd x33[GROUP]; EACH x33[k] = q_size(x1[k]);
+        vd x34[GROUP]; EACH x34[k] = q_mul(q_set(15.0), x33[k]);
+        vd x35[GROUP]; EACH x35[k] = q_add(x32[k], x34[k]);
+        vd x36[GROUP]; EACH x36[k] = q_size(x8[k]);
+        vd x37[GROUP]; EACH x37[k] = q_mul(q_set(17.0), x36[k]);
+        vd x38[GROUP]; EACH x38[k] = q_add(x35[k], x37[k]);
+        vd x39[GROUP]; EACH x39[k] = q_size(x11[k]);
+        vd x40[GROUP]; EACH x40[k] = q_mul(q_set(17.0), x39[k]);
+        vd x41[GROUP]; EACH x41[k] = q_add(x38[k], x40[k]);
+        vd x42[GROUP]; EACH x42[k] = q_size(x17[k]);
+        vd x43[GROUP]; EACH x43[k] = q_mul(q_set(9.0), x42[k]);
+        vd x44[GROUP]; EACH x44[k] = q_add(x41[k], x43[k]);
+        vd x45[GROUP]; EACH x45[k] = q_size(x22[k]);
+        vd x46[GROUP]; EACH x46[k] = q_mul(q_set(9.0), x45[k]);
+        vd x47[GROUP]; EACH x47[k] = q_add(x44[k], x46[k]);
+        vd x48[GROUP]; EACH x48[k] = q_add(a0[k], q_neg(a4[k]));
+        vd x49[GROUP]; EACH x49[k] = q_size(x48[k]);
+        vd x50[GROUP]; EACH x50[k] = q_size(x14[k]);
+        vd x51[GROUP]; EACH x51[k] = q_mul(q_set(7.0), x50[k]);
+        vd x52[GROUP]; EACH x52[k] = q_add(q_set(39.0), x51[k]);
+        vd x53[GROUP]; EACH x53[k] = q_size(x15[k]);
+        vd x54[GROUP]; EACH x54[k] = q_mul(q_set(8.0), x53[k]);
+        vd x55[GROUP]; EACH x55[k] = q_add(x52[k], x54[k]);
+        vd x56[GROUP]; EACH x56[k] = q_mul(x49[k], x55[k]);
+        vd x57[GROUP]; EACH x57[k] = q_add(x47[k], x56[k]);
+        vd x58[GROUP]; EACH x58[k] = q_add(a1[k], q_neg(a5[k]));
+        vd x59[GROUP]; EACH x59[k] = q_size(x58[k]);
+        vd x60[GROUP]; EACH x60[k] = q_size(x20[k]);
+        vd x61[GROUP]; EACH x61[k] = q_mul(q_set(7.0), x60[k]);
+        vd x62[GROUP]; EACH x62[k] = q_add(q_set(39.0), x61[k]);
+        vd x63[GROUP]; EACH x63[k] = q_add(x62[k], x54[k]);
+        vd x64[GROUP]; EACH x64[k] = q_mul(x59[k], x63[k]);
+        vd x65[GROUP]; EACH x65[k] = q_add(x57[k], x64[k]);
+        vd y[GROUP];
+        EACH {
+            const vm safe = v_lt(v_set(0x1p-100), a0[k]) & v_lt(a0[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a1[k]) & v_lt(a1[k], v_set(0x1p100)) & v_lt(v_abs(a2[k]), v_set(0x1p100)) & v_lt(v_abs(a3[k]), v_set(0x1p100)) & v_lt(v_set(0x1p-100), a4[k]) & v_lt(a4[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a5[k]) & v_lt(a5[k], v_set(0x1p100)) & v_lt(v_abs(a6[k]), v_set(0x1p100)) & v_lt(v_abs(a7[k]), v_set(0x1p100));
+            y[k] = v_select(~v_eq(q_high(a2[k]), q_high(a6[k])), v_set(UNDECIDED), v_select(~v_eq(q_high(a3[k]), q_high(a7[k])), v_set(UNDECIDED), accept(safe, x23[k], x65[k])));
+        }
+        store_group(out + i, n - i, y);
+    }
+    #endif
+}
+
 KERNEL void beta_a_b_low_high_kl(const double **in, double order, double *out, size_t n) {
-    certify(beta_a_b_low_high_kl_at, 8, FINER_KERNEL(19, kl), in, order, out, n);
+    ESCALATE(beta_a_b_low_high_kl_balls, beta_a_b_low_high_kl_quick, 19, kl, 8);
 }
 
 INLINE ball beta_a_b_low_high_renyi_at(const ball *a, ball q) {
@@ -1766,9 +2693,13 @@ INLINE ball beta_a_b_low_high_renyi_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void beta_a_b_low_high_renyi_balls(const double **in, double order, double *out, size_t n) {
+    certify(beta_a_b_low_high_renyi_at, 8, in, order, out, n);
+}
+
 KERNEL void beta_a_b_low_high_renyi(const double **in, double order, double *out, size_t n) {
     if (order == 1.0) beta_a_b_low_high_kl(in, order, out, n);
-    else certify(beta_a_b_low_high_renyi_at, 8, FINER_KERNEL(19, renyi), in, order, out, n);
+    else ESCALATE(beta_a_b_low_high_renyi_balls, NULL, 19, renyi, 8);
 }
 
 KERNEL void beta_a_b_low_high_density(const double *parameters, double shift, const double *anchor,
@@ -1830,8 +2761,36 @@ INLINE ball uniform_low_high_kl_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void uniform_low_high_kl_balls(const double **in, double order, double *out, size_t n) {
+    certify(uniform_low_high_kl_at, 4, in, order, out, n);
+}
+
+OPTIONAL void uniform_low_high_kl_quick(const double **in, double order, double *out, size_t n) {
+    #ifdef FINER
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd a0[GROUP]; load_group(a0, in[0] + i, n - i);
+        vd a1[GROUP]; load_group(a1, in[1] + i, n - i);
+        vd a2[GROUP]; load_group(a2, in[2] + i, n - i);
+        vd a3[GROUP]; load_group(a3, in[3] + i, n - i);
+        vd x0[GROUP]; EACH x0[k] = q_add(a3[k], q_neg(a2[k]));
+        vd x1[GROUP]; EACH x1[k] = q_add(a1[k], q_neg(a0[k]));
+        vd x2[GROUP]; EACH x2[k] = q_div(x0[k], x1[k]);
+        vd x3[GROUP]; q_log(x3, x2);
+        vd x4[GROUP]; EACH x4[k] = q_size(x3[k]);
+        vd x5[GROUP]; EACH x5[k] = q_mul(q_set(3.0), x4[k]);
+        vd x6[GROUP]; EACH x6[k] = q_add(q_set(4.0), x5[k]);
+        vd y[GROUP];
+        EACH {
+            const vm safe = v_lt(v_abs(a0[k]), v_set(0x1p100)) & v_lt(v_abs(a1[k]), v_set(0x1p100)) & v_lt(v_abs(a2[k]), v_set(0x1p100)) & v_lt(v_abs(a3[k]), v_set(0x1p100));
+            y[k] = v_select(v_le(q_high(a1[k]), q_high(a3[k])) & v_le(q_high(a2[k]), q_high(a0[k])), accept(safe, x3[k], x6[k]), v_select(safe, v_set(INFINITY), v_set(UNDECIDED)));
+        }
+        store_group(out + i, n - i, y);
+    }
+    #endif
+}
+
 KERNEL void uniform_low_high_kl(const double **in, double order, double *out, size_t n) {
-    certify(uniform_low_high_kl_at, 4, FINER_KERNEL(20, kl), in, order, out, n);
+    ESCALATE(uniform_low_high_kl_balls, uniform_low_high_kl_quick, 20, kl, 4);
 }
 
 INLINE ball uniform_low_high_renyi_at(const ball *a, ball q) {
@@ -1882,9 +2841,13 @@ INLINE ball uniform_low_high_renyi_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void uniform_low_high_renyi_balls(const double **in, double order, double *out, size_t n) {
+    certify(uniform_low_high_renyi_at, 4, in, order, out, n);
+}
+
 KERNEL void uniform_low_high_renyi(const double **in, double order, double *out, size_t n) {
     if (order == 1.0) uniform_low_high_kl(in, order, out, n);
-    else certify(uniform_low_high_renyi_at, 4, FINER_KERNEL(20, renyi), in, order, out, n);
+    else ESCALATE(uniform_low_high_renyi_balls, NULL, 20, renyi, 4);
 }
 
 KERNEL void uniform_low_high_density(const double *parameters, double shift, const double *anchor,
@@ -1920,8 +2883,36 @@ INLINE ball uniform_low_high_width_kl_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void uniform_low_high_width_kl_balls(const double **in, double order, double *out, size_t n) {
+    certify(uniform_low_high_width_kl_at, 6, in, order, out, n);
+}
+
+OPTIONAL void uniform_low_high_width_kl_quick(const double **in, double order, double *out, size_t n) {
+    #ifdef FINER
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd a0[GROUP]; load_group(a0, in[0] + i, n - i);
+        vd a1[GROUP]; load_group(a1, in[1] + i, n - i);
+        vd a2[GROUP]; load_group(a2, in[2] + i, n - i);
+        vd a3[GROUP]; load_group(a3, in[3] + i, n - i);
+        vd a4[GROUP]; load_group(a4, in[4] + i, n - i);
+        vd a5[GROUP]; load_group(a5, in[5] + i, n - i);
+        vd x0[GROUP]; EACH x0[k] = q_div(a5[k], a2[k]);
+        vd x1[GROUP]; q_log(x1, x0);
+        vd x2[GROUP]; EACH x2[k] = q_size(x1[k]);
+        vd x3[GROUP]; EACH x3[k] = q_mul(q_set(3.0), x2[k]);
+        vd x4[GROUP]; EACH x4[k] = q_add(q_set(2.0), x3[k]);
+        vd y[GROUP];
+        EACH {
+            const vm safe = v_lt(v_abs(a0[k]), v_set(0x1p100)) & v_lt(v_abs(a1[k]), v_set(0x1p100)) & v_lt(v_set(0x1p-100), a2[k]) & v_lt(a2[k], v_set(0x1p100)) & v_lt(v_abs(a3[k]), v_set(0x1p100)) & v_lt(v_abs(a4[k]), v_set(0x1p100)) & v_lt(v_set(0x1p-100), a5[k]) & v_lt(a5[k], v_set(0x1p100));
+            y[k] = v_select(v_le(q_high(a1[k]), q_high(a4[k])) & v_le(q_high(a3[k]), q_high(a0[k])), accept(safe, x1[k], x4[k]), v_select(safe, v_set(INFINITY), v_set(UNDECIDED)));
+        }
+        store_group(out + i, n - i, y);
+    }
+    #endif
+}
+
 KERNEL void uniform_low_high_width_kl(const double **in, double order, double *out, size_t n) {
-    certify(uniform_low_high_width_kl_at, 6, FINER_KERNEL(21, kl), in, order, out, n);
+    ESCALATE(uniform_low_high_width_kl_balls, uniform_low_high_width_kl_quick, 21, kl, 6);
 }
 
 INLINE ball uniform_low_high_width_renyi_at(const ball *a, ball q) {
@@ -1962,9 +2953,13 @@ INLINE ball uniform_low_high_width_renyi_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void uniform_low_high_width_renyi_balls(const double **in, double order, double *out, size_t n) {
+    certify(uniform_low_high_width_renyi_at, 6, in, order, out, n);
+}
+
 KERNEL void uniform_low_high_width_renyi(const double **in, double order, double *out, size_t n) {
     if (order == 1.0) uniform_low_high_width_kl(in, order, out, n);
-    else certify(uniform_low_high_width_renyi_at, 6, FINER_KERNEL(21, renyi), in, order, out, n);
+    else ESCALATE(uniform_low_high_width_renyi_balls, NULL, 21, renyi, 6);
 }
 
 KERNEL void uniform_low_high_width_density(const double *parameters, double shift, const double *anchor,
@@ -2019,8 +3014,145 @@ INLINE ball stick_a_b_b_low_kl_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void stick_a_b_b_low_kl_balls(const double **in, double order, double *out, size_t n) {
+    certify(stick_a_b_b_low_kl_at, 6, in, order, out, n);
+}
+
+OPTIONAL void stick_a_b_b_low_kl_quick(const double **in, double order, double *out, size_t n) {
+    #ifdef FINER
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd a0[GROUP]; load_group(a0, in[0] + i, n - i);
+        vd a1[GROUP]; load_group(a1, in[1] + i, n - i);
+        vd a2[GROUP]; load_group(a2, in[2] + i, n - i);
+        vd a3[GROUP]; load_group(a3, in[3] + i, n - i);
+        vd a4[GROUP]; load_group(a4, in[4] + i, n - i);
+        vd a5[GROUP]; load_group(a5, in[5] + i, n - i);
+        vd x0[GROUP]; q_loggamma(x0, a3);
+        vd x1[GROUP]; q_loggamma(x1, a0);
+        vd x2[GROUP]; EACH x2[k] = q_add(x0[k], q_neg(x1[k]));
+        vd x3[GROUP]; EACH x3[k] = q_add(a4[k], a5[k]);
+        vd x4[GROUP]; q_loggamma(x4, x3);
+        vd x5[GROUP]; EACH x5[k] = q_add(x2[k], x4[k]);
+        vd x6[GROUP]; EACH x6[k] = q_add(a0[k], a1[k]);
+        vd x7[GROUP]; EACH x7[k] = q_add(x6[k], a2[k]);
+        vd x8[GROUP]; q_loggamma(x8, x7);
+        vd x9[GROUP]; EACH x9[k] = q_add(x5[k], x8[k]);
+        vd x10[GROUP]; EACH x10[k] = q_add(a1[k], a2[k]);
+        vd x11[GROUP]; q_loggamma(x11, x10);
+        vd x12[GROUP]; EACH x12[k] = q_add(x9[k], q_neg(x11[k]));
+        vd x13[GROUP]; EACH x13[k] = q_add(a3[k], a4[k]);
+        vd x14[GROUP]; EACH x14[k] = q_add(x13[k], a5[k]);
+        vd x15[GROUP]; q_loggamma(x15, x14);
+        vd x16[GROUP]; EACH x16[k] = q_add(x12[k], q_neg(x15[k]));
+        vd x17[GROUP]; EACH x17[k] = q_add(a3[k], q_neg(a0[k]));
+        vd x18[GROUP]; q_digamma(x18, a0);
+        vd x19[GROUP]; q_digamma(x19, x7);
+        vd x20[GROUP]; EACH x20[k] = q_add(x18[k], q_neg(x19[k]));
+        vd x21[GROUP]; EACH x21[k] = q_mul(x17[k], x20[k]);
+        vd x22[GROUP]; EACH x22[k] = q_add(x16[k], q_neg(x21[k]));
+        vd x23[GROUP]; EACH x23[k] = q_add(a4[k], a5[k]);
+        vd x24[GROUP]; EACH x24[k] = q_add(x23[k], q_neg(a1[k]));
+        vd x25[GROUP]; EACH x25[k] = q_add(x24[k], q_neg(a2[k]));
+        vd x26[GROUP]; q_digamma(x26, x10);
+        vd x27[GROUP]; EACH x27[k] = q_add(x26[k], q_neg(x19[k]));
+        vd x28[GROUP]; EACH x28[k] = q_mul(x25[k], x27[k]);
+        vd x29[GROUP]; EACH x29[k] = q_add(x22[k], q_neg(x28[k]));
+        vd x30[GROUP]; EACH x30[k] = q_size(x1[k]);
+        vd x31[GROUP]; EACH x31[k] = q_mul(q_set(15.0), x30[k]);
+        vd x32[GROUP]; EACH x32[k] = q_add(q_set(604.0), x31[k]);
+        vd x33[GROUP]; EACH x33[k] = q_size(x0[k]);
+        vd x34[GROUP]; EACH x34[k] = q_mul(q_set(15.0), x33[k]);
+        vd x35[GROUP]; EACH x35[k] = q_add(x32[k], x34[k]);
+        vd x36[GROUP]; EACH x36[k] = q_size(x11[k]);
+        vd x37[GROUP]; EACH x37[k] = q_mul(q_set(17.0), x36[k]);
+        vd x38[GROUP]; EACH x38[k] = q_add(x35[k], x37[k]);
+        vd x39[GROUP]; EACH x39[k] = q_size(x4[k]);
+        vd x40[GROUP]; EACH x40[k] = q_mul(q_set(17.0), x39[k]);
+        vd x41[GROUP]; EACH x41[k] = q_add(x38[k], x40[k]);
+        vd x42[GROUP]; EACH x42[k] = q_size(x8[k]);
+        vd x43[GROUP]; EACH x43[k] = q_mul(q_set(15.0), x42[k]);
+        vd x44[GROUP]; EACH x44[k] = q_add(x41[k], x43[k]);
+        vd x45[GROUP]; EACH x45[k] = q_size(x15[k]);
+        vd x46[GROUP]; EACH x46[k] = q_mul(q_set(15.0), x45[k]);
+        vd x47[GROUP]; EACH x47[k] = q_add(x44[k], x46[k]);
+        vd x48[GROUP]; EACH x48[k] = q_size(x21[k]);
+        vd x49[GROUP]; EACH x49[k] = q_mul(q_set(9.0), x48[k]);
+        vd x50[GROUP]; EACH x50[k] = q_add(x47[k], x49[k]);
+        vd x51[GROUP]; EACH x51[k] = q_size(x28[k]);
+        vd x52[GROUP]; EACH x52[k] = q_mul(q_set(8.0), x51[k]);
+        vd x53[GROUP]; EACH x53[k] = q_add(x50[k], x52[k]);
+        vd x54[GROUP]; EACH x54[k] = q_mul(q_set(2.0), x42[k]);
+        vd x55[GROUP]; EACH x55[k] = q_add(q_set(2.0), x54[k]);
+        vd x56[GROUP]; EACH x56[k] = q_mul(q_set(2.0), a0[k]);
+        vd x57[GROUP]; EACH x57[k] = q_mul(q_set(2.0), a1[k]);
+        vd x58[GROUP]; EACH x58[k] = q_add(x56[k], x57[k]);
+        vd x59[GROUP]; EACH x59[k] = q_size(a2[k]);
+        vd x60[GROUP]; EACH x60[k] = q_mul(q_set(2.0), x59[k]);
+        vd x61[GROUP]; EACH x61[k] = q_add(x58[k], x60[k]);
+        vd x62[GROUP]; EACH x62[k] = q_mul(x55[k], x61[k]);
+        vd x63[GROUP]; EACH x63[k] = q_size(x7[k]);
+        vd x64[GROUP]; EACH x64[k] = q_div(x62[k], x63[k]);
+        vd x65[GROUP]; EACH x65[k] = q_add(x53[k], x64[k]);
+        vd x66[GROUP]; EACH x66[k] = q_mul(q_set(2.0), x45[k]);
+        vd x67[GROUP]; EACH x67[k] = q_add(q_set(2.0), x66[k]);
+        vd x68[GROUP]; EACH x68[k] = q_mul(q_set(2.0), a3[k]);
+        vd x69[GROUP]; EACH x69[k] = q_mul(q_set(2.0), a4[k]);
+        vd x70[GROUP]; EACH x70[k] = q_add(x68[k], x69[k]);
+        vd x71[GROUP]; EACH x71[k] = q_size(a5[k]);
+        vd x72[GROUP]; EACH x72[k] = q_mul(q_set(2.0), x71[k]);
+        vd x73[GROUP]; EACH x73[k] = q_add(x70[k], x72[k]);
+        vd x74[GROUP]; EACH x74[k] = q_mul(x67[k], x73[k]);
+        vd x75[GROUP]; EACH x75[k] = q_size(x14[k]);
+        vd x76[GROUP]; EACH x76[k] = q_div(x74[k], x75[k]);
+        vd x77[GROUP]; EACH x77[k] = q_add(x65[k], x76[k]);
+        vd x78[GROUP]; EACH x78[k] = q_mul(q_set(3.0), a1[k]);
+        vd x79[GROUP]; EACH x79[k] = q_mul(q_set(3.0), a4[k]);
+        vd x80[GROUP]; EACH x80[k] = q_add(x78[k], x79[k]);
+        vd x81[GROUP]; EACH x81[k] = q_mul(q_set(3.0), x59[k]);
+        vd x82[GROUP]; EACH x82[k] = q_add(x80[k], x81[k]);
+        vd x83[GROUP]; EACH x83[k] = q_mul(q_set(3.0), x71[k]);
+        vd x84[GROUP]; EACH x84[k] = q_add(x82[k], x83[k]);
+        vd x85[GROUP]; EACH x85[k] = q_add(x19[k], q_neg(x26[k]));
+        vd x86[GROUP]; EACH x86[k] = q_size(x85[k]);
+        vd x87[GROUP]; EACH x87[k] = q_mul(x84[k], x86[k]);
+        vd x88[GROUP]; EACH x88[k] = q_add(x77[k], x87[k]);
+        vd x89[GROUP]; EACH x89[k] = q_add(a0[k], q_neg(a3[k]));
+        vd x90[GROUP]; EACH x90[k] = q_size(x89[k]);
+        vd x91[GROUP]; EACH x91[k] = q_size(x18[k]);
+        vd x92[GROUP]; EACH x92[k] = q_mul(q_set(7.0), x91[k]);
+        vd x93[GROUP]; EACH x93[k] = q_add(q_set(36.0), x92[k]);
+        vd x94[GROUP]; EACH x94[k] = q_size(x19[k]);
+        vd x95[GROUP]; EACH x95[k] = q_mul(q_set(7.0), x94[k]);
+        vd x96[GROUP]; EACH x96[k] = q_add(x93[k], x95[k]);
+        vd x97[GROUP]; EACH x97[k] = q_add(q_set(3.0), x94[k]);
+        vd x98[GROUP]; EACH x98[k] = q_mul(x97[k], x61[k]);
+        vd x99[GROUP]; EACH x99[k] = q_div(x98[k], x63[k]);
+        vd x100[GROUP]; EACH x100[k] = q_add(x96[k], x99[k]);
+        vd x101[GROUP]; EACH x101[k] = q_mul(x90[k], x100[k]);
+        vd x102[GROUP]; EACH x102[k] = q_add(x88[k], x101[k]);
+        vd x103[GROUP]; EACH x103[k] = q_add(a1[k], a2[k]);
+        vd x104[GROUP]; EACH x104[k] = q_add(x103[k], q_neg(a4[k]));
+        vd x105[GROUP]; EACH x105[k] = q_add(x104[k], q_neg(a5[k]));
+        vd x106[GROUP]; EACH x106[k] = q_size(x105[k]);
+        vd x107[GROUP]; EACH x107[k] = q_size(x26[k]);
+        vd x108[GROUP]; EACH x108[k] = q_mul(q_set(8.0), x107[k]);
+        vd x109[GROUP]; EACH x109[k] = q_add(q_set(39.0), x108[k]);
+        vd x110[GROUP]; EACH x110[k] = q_add(x109[k], x95[k]);
+        vd x111[GROUP]; EACH x111[k] = q_add(x110[k], x99[k]);
+        vd x112[GROUP]; EACH x112[k] = q_mul(x106[k], x111[k]);
+        vd x113[GROUP]; EACH x113[k] = q_add(x102[k], x112[k]);
+        vd y[GROUP];
+        EACH {
+            const vm safe = v_lt(v_set(0x1p-100), a0[k]) & v_lt(a0[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a1[k]) & v_lt(a1[k], v_set(0x1p100)) & v_lt(v_abs(a2[k]), v_set(0x1p100)) & v_lt(v_set(0x1p-100), a3[k]) & v_lt(a3[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a4[k]) & v_lt(a4[k], v_set(0x1p100)) & v_lt(v_abs(a5[k]), v_set(0x1p100));
+            y[k] = accept(safe, x29[k], x113[k]);
+        }
+        store_group(out + i, n - i, y);
+    }
+    #endif
+}
+
 KERNEL void stick_a_b_b_low_kl(const double **in, double order, double *out, size_t n) {
-    certify(stick_a_b_b_low_kl_at, 6, FINER_KERNEL(22, kl), in, order, out, n);
+    ESCALATE(stick_a_b_b_low_kl_balls, stick_a_b_b_low_kl_quick, 22, kl, 6);
 }
 
 INLINE ball stick_a_b_b_low_renyi_at(const ball *a, ball q) {
@@ -2086,9 +3218,13 @@ INLINE ball stick_a_b_b_low_renyi_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void stick_a_b_b_low_renyi_balls(const double **in, double order, double *out, size_t n) {
+    certify(stick_a_b_b_low_renyi_at, 6, in, order, out, n);
+}
+
 KERNEL void stick_a_b_b_low_renyi(const double **in, double order, double *out, size_t n) {
     if (order == 1.0) stick_a_b_b_low_kl(in, order, out, n);
-    else certify(stick_a_b_b_low_renyi_at, 6, FINER_KERNEL(22, renyi), in, order, out, n);
+    else ESCALATE(stick_a_b_b_low_renyi_balls, NULL, 22, renyi, 6);
 }
 
 KERNEL void stick_a_b_b_low_density(const double *parameters, double shift, const double *anchor,
@@ -2150,8 +3286,38 @@ INLINE ball poisson_mean_kl_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void poisson_mean_kl_balls(const double **in, double order, double *out, size_t n) {
+    certify(poisson_mean_kl_at, 2, in, order, out, n);
+}
+
+OPTIONAL void poisson_mean_kl_quick(const double **in, double order, double *out, size_t n) {
+    #ifdef FINER
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd a0[GROUP]; load_group(a0, in[0] + i, n - i);
+        vd a1[GROUP]; load_group(a1, in[1] + i, n - i);
+        vd x0[GROUP]; EACH x0[k] = q_add(a1[k], q_neg(a0[k]));
+        vd x1[GROUP]; EACH x1[k] = q_div(a0[k], a1[k]);
+        vd x2[GROUP]; q_log(x2, x1);
+        vd x3[GROUP]; EACH x3[k] = q_mul(a0[k], x2[k]);
+        vd x4[GROUP]; EACH x4[k] = q_add(x0[k], x3[k]);
+        vd x5[GROUP]; EACH x5[k] = q_mul(q_set(4.0), a0[k]);
+        vd x6[GROUP]; EACH x6[k] = q_mul(q_set(2.0), a1[k]);
+        vd x7[GROUP]; EACH x7[k] = q_add(x5[k], x6[k]);
+        vd x8[GROUP]; EACH x8[k] = q_size(x3[k]);
+        vd x9[GROUP]; EACH x9[k] = q_mul(q_set(6.0), x8[k]);
+        vd x10[GROUP]; EACH x10[k] = q_add(x7[k], x9[k]);
+        vd y[GROUP];
+        EACH {
+            const vm safe = v_lt(v_set(0x1p-100), a0[k]) & v_lt(a0[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a1[k]) & v_lt(a1[k], v_set(0x1p100));
+            y[k] = accept(safe, x4[k], x10[k]);
+        }
+        store_group(out + i, n - i, y);
+    }
+    #endif
+}
+
 KERNEL void poisson_mean_kl(const double **in, double order, double *out, size_t n) {
-    certify(poisson_mean_kl_at, 2, FINER_KERNEL(23, kl), in, order, out, n);
+    ESCALATE(poisson_mean_kl_balls, poisson_mean_kl_quick, 23, kl, 2);
 }
 
 INLINE ball poisson_mean_renyi_at(const ball *a, ball q) {
@@ -2197,9 +3363,13 @@ INLINE ball poisson_mean_renyi_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void poisson_mean_renyi_balls(const double **in, double order, double *out, size_t n) {
+    certify(poisson_mean_renyi_at, 2, in, order, out, n);
+}
+
 KERNEL void poisson_mean_renyi(const double **in, double order, double *out, size_t n) {
     if (order == 1.0) poisson_mean_kl(in, order, out, n);
-    else certify(poisson_mean_renyi_at, 2, FINER_KERNEL(23, renyi), in, order, out, n);
+    else ESCALATE(poisson_mean_renyi_balls, NULL, 23, renyi, 2);
 }
 
 KERNEL void poisson_mean_density(const double *parameters, double shift, const double *anchor,
@@ -2266,8 +3436,49 @@ INLINE ball negbin_mean_size_kl_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void negbin_mean_size_kl_balls(const double **in, double order, double *out, size_t n) {
+    certify(negbin_mean_size_kl_at, 4, in, order, out, n);
+}
+
+OPTIONAL void negbin_mean_size_kl_quick(const double **in, double order, double *out, size_t n) {
+    #ifdef FINER
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd a0[GROUP]; load_group(a0, in[0] + i, n - i);
+        vd a1[GROUP]; load_group(a1, in[1] + i, n - i);
+        vd a2[GROUP]; load_group(a2, in[2] + i, n - i);
+        vd a3[GROUP]; load_group(a3, in[3] + i, n - i);
+        vd x0[GROUP]; EACH x0[k] = q_add(a2[k], a1[k]);
+        vd x1[GROUP]; EACH x1[k] = q_add(a0[k], a1[k]);
+        vd x2[GROUP]; EACH x2[k] = q_div(x0[k], x1[k]);
+        vd x3[GROUP]; q_log(x3, x2);
+        vd x4[GROUP]; EACH x4[k] = q_mul(a1[k], x3[k]);
+        vd x5[GROUP]; EACH x5[k] = q_mul(a0[k], x0[k]);
+        vd x6[GROUP]; EACH x6[k] = q_mul(a2[k], x1[k]);
+        vd x7[GROUP]; EACH x7[k] = q_div(x5[k], x6[k]);
+        vd x8[GROUP]; q_log(x8, x7);
+        vd x9[GROUP]; EACH x9[k] = q_mul(a0[k], x8[k]);
+        vd x10[GROUP]; EACH x10[k] = q_add(x4[k], x9[k]);
+        vd x11[GROUP]; EACH x11[k] = q_mul(q_set(7.0), a0[k]);
+        vd x12[GROUP]; EACH x12[k] = q_mul(q_set(4.0), a1[k]);
+        vd x13[GROUP]; EACH x13[k] = q_add(x11[k], x12[k]);
+        vd x14[GROUP]; EACH x14[k] = q_size(x4[k]);
+        vd x15[GROUP]; EACH x15[k] = q_mul(q_set(5.0), x14[k]);
+        vd x16[GROUP]; EACH x16[k] = q_add(x13[k], x15[k]);
+        vd x17[GROUP]; EACH x17[k] = q_size(x9[k]);
+        vd x18[GROUP]; EACH x18[k] = q_mul(q_set(5.0), x17[k]);
+        vd x19[GROUP]; EACH x19[k] = q_add(x16[k], x18[k]);
+        vd y[GROUP];
+        EACH {
+            const vm safe = v_lt(v_set(0x1p-100), a0[k]) & v_lt(a0[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a1[k]) & v_lt(a1[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a2[k]) & v_lt(a2[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a3[k]) & v_lt(a3[k], v_set(0x1p100));
+            y[k] = v_select(~v_eq(q_high(a1[k]), q_high(a3[k])), v_set(UNDECIDED), accept(safe, x10[k], x19[k]));
+        }
+        store_group(out + i, n - i, y);
+    }
+    #endif
+}
+
 KERNEL void negbin_mean_size_kl(const double **in, double order, double *out, size_t n) {
-    certify(negbin_mean_size_kl_at, 4, FINER_KERNEL(24, kl), in, order, out, n);
+    ESCALATE(negbin_mean_size_kl_balls, negbin_mean_size_kl_quick, 24, kl, 4);
 }
 
 INLINE ball negbin_mean_size_renyi_at(const ball *a, ball q) {
@@ -2353,9 +3564,13 @@ INLINE ball negbin_mean_size_renyi_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void negbin_mean_size_renyi_balls(const double **in, double order, double *out, size_t n) {
+    certify(negbin_mean_size_renyi_at, 4, in, order, out, n);
+}
+
 KERNEL void negbin_mean_size_renyi(const double **in, double order, double *out, size_t n) {
     if (order == 1.0) negbin_mean_size_kl(in, order, out, n);
-    else certify(negbin_mean_size_renyi_at, 4, FINER_KERNEL(24, renyi), in, order, out, n);
+    else ESCALATE(negbin_mean_size_renyi_balls, NULL, 24, renyi, 4);
 }
 
 KERNEL void negbin_mean_size_density(const double *parameters, double shift, const double *anchor,
@@ -2433,8 +3648,53 @@ INLINE ball negbin_size_p_kl_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void negbin_size_p_kl_balls(const double **in, double order, double *out, size_t n) {
+    certify(negbin_size_p_kl_at, 4, in, order, out, n);
+}
+
+OPTIONAL void negbin_size_p_kl_quick(const double **in, double order, double *out, size_t n) {
+    #ifdef FINER
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd a0[GROUP]; load_group(a0, in[0] + i, n - i);
+        vd a1[GROUP]; load_group(a1, in[1] + i, n - i);
+        vd a2[GROUP]; load_group(a2, in[2] + i, n - i);
+        vd a3[GROUP]; load_group(a3, in[3] + i, n - i);
+        vd x0[GROUP]; EACH x0[k] = q_div(a1[k], a3[k]);
+        vd x1[GROUP]; q_log(x1, x0);
+        vd x2[GROUP]; EACH x2[k] = q_mul(a0[k], x1[k]);
+        vd x3[GROUP]; EACH x3[k] = q_add(q_set(-1.0), a1[k]);
+        vd x4[GROUP]; EACH x4[k] = q_mul(a0[k], x3[k]);
+        vd x5[GROUP]; EACH x5[k] = q_add(q_set(1.0), q_neg(a3[k]));
+        vd x6[GROUP]; EACH x6[k] = q_add(q_set(1.0), q_neg(a1[k]));
+        vd x7[GROUP]; EACH x7[k] = q_div(x5[k], x6[k]);
+        vd x8[GROUP]; q_log(x8, x7);
+        vd x9[GROUP]; EACH x9[k] = q_mul(x4[k], x8[k]);
+        vd x10[GROUP]; EACH x10[k] = q_div(x9[k], a1[k]);
+        vd x11[GROUP]; EACH x11[k] = q_add(x2[k], x10[k]);
+        vd x12[GROUP]; EACH x12[k] = q_mul(q_set(2.0), a0[k]);
+        vd x13[GROUP]; EACH x13[k] = q_size(x2[k]);
+        vd x14[GROUP]; EACH x14[k] = q_mul(q_set(5.0), x13[k]);
+        vd x15[GROUP]; EACH x15[k] = q_add(x12[k], x14[k]);
+        vd x16[GROUP]; EACH x16[k] = q_mul(a0[k], x3[k]);
+        vd x17[GROUP]; EACH x17[k] = q_div(x16[k], a1[k]);
+        vd x18[GROUP]; EACH x18[k] = q_size(x17[k]);
+        vd x19[GROUP]; EACH x19[k] = q_mul(q_set(4.0), x18[k]);
+        vd x20[GROUP]; EACH x20[k] = q_add(x15[k], x19[k]);
+        vd x21[GROUP]; EACH x21[k] = q_size(x10[k]);
+        vd x22[GROUP]; EACH x22[k] = q_mul(q_set(9.0), x21[k]);
+        vd x23[GROUP]; EACH x23[k] = q_add(x20[k], x22[k]);
+        vd y[GROUP];
+        EACH {
+            const vm safe = v_lt(v_set(0x1p-100), a0[k]) & v_lt(a0[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a1[k]) & v_lt(a1[k], v_set(1)) & v_lt(v_set(0x1p-100), a2[k]) & v_lt(a2[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a3[k]) & v_lt(a3[k], v_set(1));
+            y[k] = v_select(~v_eq(q_high(a0[k]), q_high(a2[k])), v_set(UNDECIDED), accept(safe, x11[k], x23[k]));
+        }
+        store_group(out + i, n - i, y);
+    }
+    #endif
+}
+
 KERNEL void negbin_size_p_kl(const double **in, double order, double *out, size_t n) {
-    certify(negbin_size_p_kl_at, 4, FINER_KERNEL(25, kl), in, order, out, n);
+    ESCALATE(negbin_size_p_kl_balls, negbin_size_p_kl_quick, 25, kl, 4);
 }
 
 INLINE ball negbin_size_p_renyi_at(const ball *a, ball q) {
@@ -2511,9 +3771,13 @@ INLINE ball negbin_size_p_renyi_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void negbin_size_p_renyi_balls(const double **in, double order, double *out, size_t n) {
+    certify(negbin_size_p_renyi_at, 4, in, order, out, n);
+}
+
 KERNEL void negbin_size_p_renyi(const double **in, double order, double *out, size_t n) {
     if (order == 1.0) negbin_size_p_kl(in, order, out, n);
-    else certify(negbin_size_p_renyi_at, 4, FINER_KERNEL(25, renyi), in, order, out, n);
+    else ESCALATE(negbin_size_p_renyi_balls, NULL, 25, renyi, 4);
 }
 
 KERNEL void negbin_size_p_density(const double *parameters, double shift, const double *anchor,
@@ -2577,8 +3841,47 @@ INLINE ball geometric_p_kl_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void geometric_p_kl_balls(const double **in, double order, double *out, size_t n) {
+    certify(geometric_p_kl_at, 2, in, order, out, n);
+}
+
+OPTIONAL void geometric_p_kl_quick(const double **in, double order, double *out, size_t n) {
+    #ifdef FINER
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd a0[GROUP]; load_group(a0, in[0] + i, n - i);
+        vd a1[GROUP]; load_group(a1, in[1] + i, n - i);
+        vd x0[GROUP]; EACH x0[k] = q_div(a0[k], a1[k]);
+        vd x1[GROUP]; q_log(x1, x0);
+        vd x2[GROUP]; EACH x2[k] = q_add(q_set(-1.0), a0[k]);
+        vd x3[GROUP]; EACH x3[k] = q_add(q_set(1.0), q_neg(a1[k]));
+        vd x4[GROUP]; EACH x4[k] = q_add(q_set(1.0), q_neg(a0[k]));
+        vd x5[GROUP]; EACH x5[k] = q_div(x3[k], x4[k]);
+        vd x6[GROUP]; q_log(x6, x5);
+        vd x7[GROUP]; EACH x7[k] = q_mul(x2[k], x6[k]);
+        vd x8[GROUP]; EACH x8[k] = q_div(x7[k], a0[k]);
+        vd x9[GROUP]; EACH x9[k] = q_add(x1[k], x8[k]);
+        vd x10[GROUP]; EACH x10[k] = q_size(x1[k]);
+        vd x11[GROUP]; EACH x11[k] = q_mul(q_set(4.0), x10[k]);
+        vd x12[GROUP]; EACH x12[k] = q_add(q_set(2.0), x11[k]);
+        vd x13[GROUP]; EACH x13[k] = q_div(x2[k], a0[k]);
+        vd x14[GROUP]; EACH x14[k] = q_size(x13[k]);
+        vd x15[GROUP]; EACH x15[k] = q_mul(q_set(4.0), x14[k]);
+        vd x16[GROUP]; EACH x16[k] = q_add(x12[k], x15[k]);
+        vd x17[GROUP]; EACH x17[k] = q_size(x8[k]);
+        vd x18[GROUP]; EACH x18[k] = q_mul(q_set(8.0), x17[k]);
+        vd x19[GROUP]; EACH x19[k] = q_add(x16[k], x18[k]);
+        vd y[GROUP];
+        EACH {
+            const vm safe = v_lt(v_set(0x1p-100), a0[k]) & v_lt(a0[k], v_set(1)) & v_lt(v_set(0x1p-100), a1[k]) & v_lt(a1[k], v_set(1));
+            y[k] = accept(safe, x9[k], x19[k]);
+        }
+        store_group(out + i, n - i, y);
+    }
+    #endif
+}
+
 KERNEL void geometric_p_kl(const double **in, double order, double *out, size_t n) {
-    certify(geometric_p_kl_at, 2, FINER_KERNEL(26, kl), in, order, out, n);
+    ESCALATE(geometric_p_kl_balls, geometric_p_kl_quick, 26, kl, 2);
 }
 
 INLINE ball geometric_p_renyi_at(const ball *a, ball q) {
@@ -2643,9 +3946,13 @@ INLINE ball geometric_p_renyi_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void geometric_p_renyi_balls(const double **in, double order, double *out, size_t n) {
+    certify(geometric_p_renyi_at, 2, in, order, out, n);
+}
+
 KERNEL void geometric_p_renyi(const double **in, double order, double *out, size_t n) {
     if (order == 1.0) geometric_p_kl(in, order, out, n);
-    else certify(geometric_p_renyi_at, 2, FINER_KERNEL(26, renyi), in, order, out, n);
+    else ESCALATE(geometric_p_renyi_balls, NULL, 26, renyi, 2);
 }
 
 KERNEL void geometric_p_density(const double *parameters, double shift, const double *anchor,
@@ -2777,8 +4084,51 @@ INLINE ball binomial_trials_p_kl_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void binomial_trials_p_kl_balls(const double **in, double order, double *out, size_t n) {
+    certify(binomial_trials_p_kl_at, 4, in, order, out, n);
+}
+
+OPTIONAL void binomial_trials_p_kl_quick(const double **in, double order, double *out, size_t n) {
+    #ifdef FINER
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd a0[GROUP]; load_group(a0, in[0] + i, n - i);
+        vd a1[GROUP]; load_group(a1, in[1] + i, n - i);
+        vd a2[GROUP]; load_group(a2, in[2] + i, n - i);
+        vd a3[GROUP]; load_group(a3, in[3] + i, n - i);
+        vd x0[GROUP]; EACH x0[k] = q_add(q_set(1.0), q_neg(a1[k]));
+        vd x1[GROUP]; EACH x1[k] = q_add(q_set(1.0), q_neg(a3[k]));
+        vd x2[GROUP]; EACH x2[k] = q_div(x0[k], x1[k]);
+        vd x3[GROUP]; q_log(x3, x2);
+        vd x4[GROUP]; EACH x4[k] = q_mul(a0[k], x3[k]);
+        vd x5[GROUP]; EACH x5[k] = q_mul(a1[k], a0[k]);
+        vd x6[GROUP]; EACH x6[k] = q_mul(a1[k], x1[k]);
+        vd x7[GROUP]; EACH x7[k] = q_mul(a3[k], x0[k]);
+        vd x8[GROUP]; EACH x8[k] = q_div(x6[k], x7[k]);
+        vd x9[GROUP]; q_log(x9, x8);
+        vd x10[GROUP]; EACH x10[k] = q_mul(x5[k], x9[k]);
+        vd x11[GROUP]; EACH x11[k] = q_add(x4[k], x10[k]);
+        vd x12[GROUP]; EACH x12[k] = q_mul(q_set(4.0), a0[k]);
+        vd x13[GROUP]; EACH x13[k] = q_mul(q_set(7.0), a1[k]);
+        vd x14[GROUP]; EACH x14[k] = q_mul(x13[k], a0[k]);
+        vd x15[GROUP]; EACH x15[k] = q_add(x12[k], x14[k]);
+        vd x16[GROUP]; EACH x16[k] = q_size(x4[k]);
+        vd x17[GROUP]; EACH x17[k] = q_mul(q_set(5.0), x16[k]);
+        vd x18[GROUP]; EACH x18[k] = q_add(x15[k], x17[k]);
+        vd x19[GROUP]; EACH x19[k] = q_size(x10[k]);
+        vd x20[GROUP]; EACH x20[k] = q_mul(q_set(6.0), x19[k]);
+        vd x21[GROUP]; EACH x21[k] = q_add(x18[k], x20[k]);
+        vd y[GROUP];
+        EACH {
+            const vm safe = v_lt(v_set(0x1p-100), a0[k]) & v_lt(a0[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a1[k]) & v_lt(a1[k], v_set(1)) & v_lt(v_set(0x1p-100), a2[k]) & v_lt(a2[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a3[k]) & v_lt(a3[k], v_set(1));
+            y[k] = v_select(~v_eq(q_high(a0[k]), q_high(a2[k])), v_set(UNDECIDED), accept(safe, x11[k], x21[k]));
+        }
+        store_group(out + i, n - i, y);
+    }
+    #endif
+}
+
 KERNEL void binomial_trials_p_kl(const double **in, double order, double *out, size_t n) {
-    certify(binomial_trials_p_kl_at, 4, FINER_KERNEL(27, kl), in, order, out, n);
+    ESCALATE(binomial_trials_p_kl_balls, binomial_trials_p_kl_quick, 27, kl, 4);
 }
 
 INLINE ball binomial_trials_p_renyi_at(const ball *a, ball q) {
@@ -2936,9 +4286,13 @@ INLINE ball binomial_trials_p_renyi_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void binomial_trials_p_renyi_balls(const double **in, double order, double *out, size_t n) {
+    certify(binomial_trials_p_renyi_at, 4, in, order, out, n);
+}
+
 KERNEL void binomial_trials_p_renyi(const double **in, double order, double *out, size_t n) {
     if (order == 1.0) binomial_trials_p_kl(in, order, out, n);
-    else certify(binomial_trials_p_renyi_at, 4, FINER_KERNEL(27, renyi), in, order, out, n);
+    else ESCALATE(binomial_trials_p_renyi_balls, NULL, 27, renyi, 4);
 }
 
 KERNEL void binomial_trials_p_density(const double *parameters, double shift, const double *anchor,
@@ -3104,8 +4458,88 @@ INLINE ball binomial_trials_logit_kl_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void binomial_trials_logit_kl_balls(const double **in, double order, double *out, size_t n) {
+    certify(binomial_trials_logit_kl_at, 4, in, order, out, n);
+}
+
+OPTIONAL void binomial_trials_logit_kl_quick(const double **in, double order, double *out, size_t n) {
+    #ifdef FINER
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd a0[GROUP]; load_group(a0, in[0] + i, n - i);
+        vd a1[GROUP]; load_group(a1, in[1] + i, n - i);
+        vd a2[GROUP]; load_group(a2, in[2] + i, n - i);
+        vd a3[GROUP]; load_group(a3, in[3] + i, n - i);
+        vd x0[GROUP]; EACH x0[k] = q_select(v_lt(q_high(q_set(0.0)), q_high(a1[k])), q_set(-1.0), q_set(1.0));
+        vd x1[GROUP]; EACH x1[k] = q_mul(a3[k], x0[k]);
+        vd x2[GROUP]; q_exp(x2, x1);
+        vd x3[GROUP]; EACH x3[k] = q_add(q_set(1.0), x2[k]);
+        vd x4[GROUP]; EACH x4[k] = q_abs(a1[k]);
+        vd x6[GROUP]; EACH x6[k] = q_high(q_neg(x4[k]));
+        vd x7[GROUP]; q_exp(x7, x6);
+        vd x8[GROUP]; EACH x8[k] = q_add(q_set(1.0), x7[k]);
+        vd x9[GROUP]; EACH x9[k] = q_div(x3[k], x8[k]);
+        vd x10[GROUP]; q_log(x10, x9);
+        vd x11[GROUP]; EACH x11[k] = q_mul(a0[k], x10[k]);
+        vd x12[GROUP]; EACH x12[k] = q_mul(a0[k], x7[k]);
+        vd x13[GROUP]; EACH x13[k] = q_add(x4[k], x1[k]);
+        vd x14[GROUP]; EACH x14[k] = q_mul(x12[k], x13[k]);
+        vd x15[GROUP]; EACH x15[k] = q_div(x14[k], x8[k]);
+        vd x16[GROUP]; EACH x16[k] = q_add(x11[k], q_neg(x15[k]));
+        vd x17[GROUP]; EACH x17[k] = q_size(x11[k]);
+        vd x18[GROUP]; EACH x18[k] = q_mul(q_set(5.0), x17[k]);
+        vd x19[GROUP]; EACH x19[k] = q_size(x15[k]);
+        vd x20[GROUP]; EACH x20[k] = q_mul(q_set(8.0), x19[k]);
+        vd x21[GROUP]; EACH x21[k] = q_add(x18[k], x20[k]);
+        vd x22[GROUP]; EACH x22[k] = q_mul(a0[k], x7[k]);
+        vd x23[GROUP]; EACH x23[k] = q_div(x22[k], x8[k]);
+        vd x24[GROUP]; EACH x24[k] = q_size(x23[k]);
+        vd x25[GROUP]; EACH x25[k] = q_size(x4[k]);
+        vd x26[GROUP]; EACH x26[k] = q_size(x1[k]);
+        vd x27[GROUP]; EACH x27[k] = q_mul(q_set(2.0), x26[k]);
+        vd x28[GROUP]; EACH x28[k] = q_add(x25[k], x27[k]);
+        vd x29[GROUP]; EACH x29[k] = q_mul(x24[k], x28[k]);
+        vd x30[GROUP]; EACH x30[k] = q_add(x21[k], x29[k]);
+        vd x31[GROUP]; EACH x31[k] = q_size(x7[k]);
+        vd x32[GROUP]; EACH x32[k] = q_mul(q_set(4.0), x31[k]);
+        vd x33[GROUP]; EACH x33[k] = q_add(q_set(1.0), x32[k]);
+        vd x34[GROUP]; EACH x34[k] = q_div(q_set(1.0), x8[k]);
+        vd x35[GROUP]; EACH x35[k] = q_size(x34[k]);
+        vd x36[GROUP]; EACH x36[k] = q_mul(x33[k], x35[k]);
+        vd x37[GROUP]; EACH x37[k] = q_mul(a0[k], x7[k]);
+        vd x38[GROUP]; EACH x38[k] = q_mul(x37[k], x13[k]);
+        vd x39[GROUP]; EACH x39[k] = q_size(x38[k]);
+        vd x40[GROUP]; EACH x40[k] = q_mul(x36[k], x39[k]);
+        vd x41[GROUP]; EACH x41[k] = q_size(x8[k]);
+        vd x42[GROUP]; EACH x42[k] = q_div(x40[k], x41[k]);
+        vd x43[GROUP]; EACH x43[k] = q_add(x30[k], x42[k]);
+        vd x44[GROUP]; EACH x44[k] = q_mul(x33[k], x35[k]);
+        vd x45[GROUP]; EACH x45[k] = q_size(x3[k]);
+        vd x46[GROUP]; EACH x46[k] = q_mul(x44[k], x45[k]);
+        vd x47[GROUP]; EACH x47[k] = q_div(x46[k], x41[k]);
+        vd x48[GROUP]; EACH x48[k] = q_size(x2[k]);
+        vd x49[GROUP]; EACH x49[k] = q_mul(q_set(4.0), x48[k]);
+        vd x50[GROUP]; EACH x50[k] = q_add(q_set(1.0), x49[k]);
+        vd x51[GROUP]; EACH x51[k] = q_mul(x2[k], x26[k]);
+        vd x52[GROUP]; EACH x52[k] = q_add(x50[k], x51[k]);
+        vd x53[GROUP]; EACH x53[k] = q_mul(x35[k], x52[k]);
+        vd x54[GROUP]; EACH x54[k] = q_add(x47[k], x53[k]);
+        vd x55[GROUP]; EACH x55[k] = q_size(x9[k]);
+        vd x56[GROUP]; EACH x56[k] = q_div(x54[k], x55[k]);
+        vd x57[GROUP]; EACH x57[k] = q_add(q_set(2.0), x56[k]);
+        vd x58[GROUP]; EACH x58[k] = q_mul(a0[k], x57[k]);
+        vd x59[GROUP]; EACH x59[k] = q_add(x43[k], x58[k]);
+        vd y[GROUP];
+        EACH {
+            const vm safe = v_lt(v_set(0x1p-100), a0[k]) & v_lt(a0[k], v_set(0x1p100)) & v_lt(v_abs(a1[k]), v_set(0x1p100)) & v_lt(v_set(0x1p-100), a2[k]) & v_lt(a2[k], v_set(0x1p100)) & v_lt(v_abs(a3[k]), v_set(0x1p100));
+            y[k] = v_select(~v_eq(q_high(a0[k]), q_high(a2[k])), v_set(UNDECIDED), accept(safe, x16[k], x59[k]));
+        }
+        store_group(out + i, n - i, y);
+    }
+    #endif
+}
+
 KERNEL void binomial_trials_logit_kl(const double **in, double order, double *out, size_t n) {
-    certify(binomial_trials_logit_kl_at, 4, FINER_KERNEL(28, kl), in, order, out, n);
+    ESCALATE(binomial_trials_logit_kl_balls, binomial_trials_logit_kl_quick, 28, kl, 4);
 }
 
 INLINE ball binomial_trials_logit_renyi_at(const ball *a, ball q) {
@@ -3297,9 +4731,13 @@ INLINE ball binomial_trials_logit_renyi_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void binomial_trials_logit_renyi_balls(const double **in, double order, double *out, size_t n) {
+    certify(binomial_trials_logit_renyi_at, 4, in, order, out, n);
+}
+
 KERNEL void binomial_trials_logit_renyi(const double **in, double order, double *out, size_t n) {
     if (order == 1.0) binomial_trials_logit_kl(in, order, out, n);
-    else certify(binomial_trials_logit_renyi_at, 4, FINER_KERNEL(28, renyi), in, order, out, n);
+    else ESCALATE(binomial_trials_logit_renyi_balls, NULL, 28, renyi, 4);
 }
 
 KERNEL void binomial_trials_logit_density(const double *parameters, double shift, const double *anchor,
@@ -3392,8 +4830,45 @@ INLINE ball bernoulli_p_kl_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void bernoulli_p_kl_balls(const double **in, double order, double *out, size_t n) {
+    certify(bernoulli_p_kl_at, 2, in, order, out, n);
+}
+
+OPTIONAL void bernoulli_p_kl_quick(const double **in, double order, double *out, size_t n) {
+    #ifdef FINER
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd a0[GROUP]; load_group(a0, in[0] + i, n - i);
+        vd a1[GROUP]; load_group(a1, in[1] + i, n - i);
+        vd x0[GROUP]; EACH x0[k] = q_add(q_set(1.0), q_neg(a0[k]));
+        vd x1[GROUP]; EACH x1[k] = q_add(q_set(1.0), q_neg(a1[k]));
+        vd x2[GROUP]; EACH x2[k] = q_div(x0[k], x1[k]);
+        vd x3[GROUP]; q_log(x3, x2);
+        vd x4[GROUP]; EACH x4[k] = q_mul(a0[k], x1[k]);
+        vd x5[GROUP]; EACH x5[k] = q_mul(a1[k], x0[k]);
+        vd x6[GROUP]; EACH x6[k] = q_div(x4[k], x5[k]);
+        vd x7[GROUP]; q_log(x7, x6);
+        vd x8[GROUP]; EACH x8[k] = q_mul(a0[k], x7[k]);
+        vd x9[GROUP]; EACH x9[k] = q_add(x3[k], x8[k]);
+        vd x10[GROUP]; EACH x10[k] = q_mul(q_set(7.0), a0[k]);
+        vd x11[GROUP]; EACH x11[k] = q_add(q_set(4.0), x10[k]);
+        vd x12[GROUP]; EACH x12[k] = q_size(x3[k]);
+        vd x13[GROUP]; EACH x13[k] = q_mul(q_set(4.0), x12[k]);
+        vd x14[GROUP]; EACH x14[k] = q_add(x11[k], x13[k]);
+        vd x15[GROUP]; EACH x15[k] = q_size(x8[k]);
+        vd x16[GROUP]; EACH x16[k] = q_mul(q_set(5.0), x15[k]);
+        vd x17[GROUP]; EACH x17[k] = q_add(x14[k], x16[k]);
+        vd y[GROUP];
+        EACH {
+            const vm safe = v_lt(v_set(0x1p-100), a0[k]) & v_lt(a0[k], v_set(1)) & v_lt(v_set(0x1p-100), a1[k]) & v_lt(a1[k], v_set(1));
+            y[k] = accept(safe, x9[k], x17[k]);
+        }
+        store_group(out + i, n - i, y);
+    }
+    #endif
+}
+
 KERNEL void bernoulli_p_kl(const double **in, double order, double *out, size_t n) {
-    certify(bernoulli_p_kl_at, 2, FINER_KERNEL(29, kl), in, order, out, n);
+    ESCALATE(bernoulli_p_kl_balls, bernoulli_p_kl_quick, 29, kl, 2);
 }
 
 INLINE ball bernoulli_p_renyi_at(const ball *a, ball q) {
@@ -3484,9 +4959,13 @@ INLINE ball bernoulli_p_renyi_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void bernoulli_p_renyi_balls(const double **in, double order, double *out, size_t n) {
+    certify(bernoulli_p_renyi_at, 2, in, order, out, n);
+}
+
 KERNEL void bernoulli_p_renyi(const double **in, double order, double *out, size_t n) {
     if (order == 1.0) bernoulli_p_kl(in, order, out, n);
-    else certify(bernoulli_p_renyi_at, 2, FINER_KERNEL(29, renyi), in, order, out, n);
+    else ESCALATE(bernoulli_p_renyi_balls, NULL, 29, renyi, 2);
 }
 
 KERNEL void bernoulli_p_density(const double *parameters, double shift, const double *anchor,
@@ -3580,8 +5059,81 @@ INLINE ball bernoulli_logit_kl_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void bernoulli_logit_kl_balls(const double **in, double order, double *out, size_t n) {
+    certify(bernoulli_logit_kl_at, 2, in, order, out, n);
+}
+
+OPTIONAL void bernoulli_logit_kl_quick(const double **in, double order, double *out, size_t n) {
+    #ifdef FINER
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd a0[GROUP]; load_group(a0, in[0] + i, n - i);
+        vd a1[GROUP]; load_group(a1, in[1] + i, n - i);
+        vd x0[GROUP]; EACH x0[k] = q_select(v_lt(q_high(q_set(0.0)), q_high(a0[k])), q_set(-1.0), q_set(1.0));
+        vd x1[GROUP]; EACH x1[k] = q_mul(a1[k], x0[k]);
+        vd x2[GROUP]; q_exp(x2, x1);
+        vd x3[GROUP]; EACH x3[k] = q_add(q_set(1.0), x2[k]);
+        vd x4[GROUP]; EACH x4[k] = q_abs(a0[k]);
+        vd x6[GROUP]; EACH x6[k] = q_high(q_neg(x4[k]));
+        vd x7[GROUP]; q_exp(x7, x6);
+        vd x8[GROUP]; EACH x8[k] = q_add(q_set(1.0), x7[k]);
+        vd x9[GROUP]; EACH x9[k] = q_div(x3[k], x8[k]);
+        vd x10[GROUP]; q_log(x10, x9);
+        vd x11[GROUP]; EACH x11[k] = q_add(x4[k], x1[k]);
+        vd x12[GROUP]; EACH x12[k] = q_mul(x7[k], x11[k]);
+        vd x13[GROUP]; EACH x13[k] = q_div(x12[k], x8[k]);
+        vd x14[GROUP]; EACH x14[k] = q_add(x10[k], q_neg(x13[k]));
+        vd x15[GROUP]; EACH x15[k] = q_size(x10[k]);
+        vd x16[GROUP]; EACH x16[k] = q_mul(q_set(4.0), x15[k]);
+        vd x17[GROUP]; EACH x17[k] = q_add(q_set(2.0), x16[k]);
+        vd x18[GROUP]; EACH x18[k] = q_size(x13[k]);
+        vd x19[GROUP]; EACH x19[k] = q_mul(q_set(7.0), x18[k]);
+        vd x20[GROUP]; EACH x20[k] = q_add(x17[k], x19[k]);
+        vd x21[GROUP]; EACH x21[k] = q_div(x7[k], x8[k]);
+        vd x22[GROUP]; EACH x22[k] = q_size(x21[k]);
+        vd x23[GROUP]; EACH x23[k] = q_size(x4[k]);
+        vd x24[GROUP]; EACH x24[k] = q_size(x1[k]);
+        vd x25[GROUP]; EACH x25[k] = q_mul(q_set(2.0), x24[k]);
+        vd x26[GROUP]; EACH x26[k] = q_add(x23[k], x25[k]);
+        vd x27[GROUP]; EACH x27[k] = q_mul(x22[k], x26[k]);
+        vd x28[GROUP]; EACH x28[k] = q_add(x20[k], x27[k]);
+        vd x29[GROUP]; EACH x29[k] = q_size(x7[k]);
+        vd x30[GROUP]; EACH x30[k] = q_mul(q_set(4.0), x29[k]);
+        vd x31[GROUP]; EACH x31[k] = q_add(q_set(1.0), x30[k]);
+        vd x32[GROUP]; EACH x32[k] = q_div(q_set(1.0), x8[k]);
+        vd x33[GROUP]; EACH x33[k] = q_size(x32[k]);
+        vd x34[GROUP]; EACH x34[k] = q_mul(x31[k], x33[k]);
+        vd x35[GROUP]; EACH x35[k] = q_mul(x7[k], x11[k]);
+        vd x36[GROUP]; EACH x36[k] = q_size(x35[k]);
+        vd x37[GROUP]; EACH x37[k] = q_mul(x34[k], x36[k]);
+        vd x38[GROUP]; EACH x38[k] = q_size(x8[k]);
+        vd x39[GROUP]; EACH x39[k] = q_div(x37[k], x38[k]);
+        vd x40[GROUP]; EACH x40[k] = q_add(x28[k], x39[k]);
+        vd x41[GROUP]; EACH x41[k] = q_mul(x31[k], x33[k]);
+        vd x42[GROUP]; EACH x42[k] = q_size(x3[k]);
+        vd x43[GROUP]; EACH x43[k] = q_mul(x41[k], x42[k]);
+        vd x44[GROUP]; EACH x44[k] = q_div(x43[k], x38[k]);
+        vd x45[GROUP]; EACH x45[k] = q_size(x2[k]);
+        vd x46[GROUP]; EACH x46[k] = q_mul(q_set(4.0), x45[k]);
+        vd x47[GROUP]; EACH x47[k] = q_add(q_set(1.0), x46[k]);
+        vd x48[GROUP]; EACH x48[k] = q_mul(x2[k], x24[k]);
+        vd x49[GROUP]; EACH x49[k] = q_add(x47[k], x48[k]);
+        vd x50[GROUP]; EACH x50[k] = q_mul(x33[k], x49[k]);
+        vd x51[GROUP]; EACH x51[k] = q_add(x44[k], x50[k]);
+        vd x52[GROUP]; EACH x52[k] = q_size(x9[k]);
+        vd x53[GROUP]; EACH x53[k] = q_div(x51[k], x52[k]);
+        vd x54[GROUP]; EACH x54[k] = q_add(x40[k], x53[k]);
+        vd y[GROUP];
+        EACH {
+            const vm safe = v_lt(v_abs(a0[k]), v_set(0x1p100)) & v_lt(v_abs(a1[k]), v_set(0x1p100));
+            y[k] = accept(safe, x14[k], x54[k]);
+        }
+        store_group(out + i, n - i, y);
+    }
+    #endif
+}
+
 KERNEL void bernoulli_logit_kl(const double **in, double order, double *out, size_t n) {
-    certify(bernoulli_logit_kl_at, 2, FINER_KERNEL(30, kl), in, order, out, n);
+    ESCALATE(bernoulli_logit_kl_balls, bernoulli_logit_kl_quick, 30, kl, 2);
 }
 
 INLINE ball bernoulli_logit_renyi_at(const ball *a, ball q) {
@@ -3692,9 +5244,13 @@ INLINE ball bernoulli_logit_renyi_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void bernoulli_logit_renyi_balls(const double **in, double order, double *out, size_t n) {
+    certify(bernoulli_logit_renyi_at, 2, in, order, out, n);
+}
+
 KERNEL void bernoulli_logit_renyi(const double **in, double order, double *out, size_t n) {
     if (order == 1.0) bernoulli_logit_kl(in, order, out, n);
-    else certify(bernoulli_logit_renyi_at, 2, FINER_KERNEL(30, renyi), in, order, out, n);
+    else ESCALATE(bernoulli_logit_renyi_balls, NULL, 30, renyi, 2);
 }
 
 KERNEL void bernoulli_logit_density(const double *parameters, double shift, const double *anchor,
@@ -3808,8 +5364,111 @@ INLINE ball zip_mean_zero_kl_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void zip_mean_zero_kl_balls(const double **in, double order, double *out, size_t n) {
+    certify(zip_mean_zero_kl_at, 4, in, order, out, n);
+}
+
+OPTIONAL void zip_mean_zero_kl_quick(const double **in, double order, double *out, size_t n) {
+    #ifdef FINER
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd a0[GROUP]; load_group(a0, in[0] + i, n - i);
+        vd a1[GROUP]; load_group(a1, in[1] + i, n - i);
+        vd a2[GROUP]; load_group(a2, in[2] + i, n - i);
+        vd a3[GROUP]; load_group(a3, in[3] + i, n - i);
+        vd x0[GROUP]; EACH x0[k] = q_add(q_set(-1.0), a1[k]);
+        vd x2[GROUP]; EACH x2[k] = q_high(q_neg(a0[k]));
+        vd x3[GROUP]; q_exp(x3, x2);
+        vd x4[GROUP]; EACH x4[k] = q_add(q_set(1.0), q_neg(a1[k]));
+        vd x5[GROUP]; EACH x5[k] = q_mul(x3[k], x4[k]);
+        vd x6[GROUP]; EACH x6[k] = q_add(x0[k], x5[k]);
+        vd x7[GROUP]; EACH x7[k] = q_add(q_set(1.0), q_neg(a3[k]));
+        vd x8[GROUP]; EACH x8[k] = q_div(x7[k], x4[k]);
+        vd x9[GROUP]; q_log(x9, x8);
+        vd x10[GROUP]; EACH x10[k] = q_mul(x6[k], x9[k]);
+        vd x11[GROUP]; EACH x11[k] = q_add(a2[k], q_neg(a0[k]));
+        vd x12[GROUP]; EACH x12[k] = q_div(a0[k], a2[k]);
+        vd x13[GROUP]; q_log(x13, x12);
+        vd x14[GROUP]; EACH x14[k] = q_mul(a0[k], x13[k]);
+        vd x15[GROUP]; EACH x15[k] = q_add(x11[k], x14[k]);
+        vd x16[GROUP]; EACH x16[k] = q_add(a0[k], q_neg(a2[k]));
+        vd x17[GROUP]; EACH x17[k] = q_mul(x3[k], x16[k]);
+        vd x18[GROUP]; EACH x18[k] = q_add(x15[k], x17[k]);
+        vd x19[GROUP]; EACH x19[k] = q_mul(x4[k], x18[k]);
+        vd x20[GROUP]; EACH x20[k] = q_add(x10[k], x19[k]);
+        vd x21[GROUP]; EACH x21[k] = q_add(a1[k], x5[k]);
+        vd x23[GROUP]; EACH x23[k] = q_high(q_neg(a2[k]));
+        vd x24[GROUP]; q_exp(x24, x23);
+        vd x25[GROUP]; EACH x25[k] = q_mul(x24[k], x7[k]);
+        vd x26[GROUP]; EACH x26[k] = q_add(a3[k], x25[k]);
+        vd x27[GROUP]; EACH x27[k] = q_div(x21[k], x26[k]);
+        vd x28[GROUP]; q_log(x28, x27);
+        vd x29[GROUP]; EACH x29[k] = q_mul(x21[k], x28[k]);
+        vd x30[GROUP]; EACH x30[k] = q_add(x20[k], x29[k]);
+        vd x31[GROUP]; EACH x31[k] = q_size(x6[k]);
+        vd x32[GROUP]; EACH x32[k] = q_mul(q_set(4.0), x31[k]);
+        vd x33[GROUP]; EACH x33[k] = q_size(x10[k]);
+        vd x34[GROUP]; EACH x34[k] = q_mul(q_set(6.0), x33[k]);
+        vd x35[GROUP]; EACH x35[k] = q_add(x32[k], x34[k]);
+        vd x36[GROUP]; EACH x36[k] = q_size(x19[k]);
+        vd x37[GROUP]; EACH x37[k] = q_mul(q_set(4.0), x36[k]);
+        vd x38[GROUP]; EACH x38[k] = q_add(x35[k], x37[k]);
+        vd x39[GROUP]; EACH x39[k] = q_size(x9[k]);
+        vd x40[GROUP]; EACH x40[k] = q_mul(q_set(2.0), a1[k]);
+        vd x41[GROUP]; EACH x41[k] = q_add(q_set(2.0), x40[k]);
+        vd x42[GROUP]; EACH x42[k] = q_size(x5[k]);
+        vd x43[GROUP]; EACH x43[k] = q_mul(q_set(7.0), x42[k]);
+        vd x44[GROUP]; EACH x44[k] = q_add(x41[k], x43[k]);
+        vd x45[GROUP]; EACH x45[k] = q_mul(x39[k], x44[k]);
+        vd x46[GROUP]; EACH x46[k] = q_add(x38[k], x45[k]);
+        vd x47[GROUP]; EACH x47[k] = q_size(x4[k]);
+        vd x48[GROUP]; EACH x48[k] = q_mul(q_set(5.0), a0[k]);
+        vd x49[GROUP]; EACH x49[k] = q_mul(q_set(3.0), a2[k]);
+        vd x50[GROUP]; EACH x50[k] = q_add(x48[k], x49[k]);
+        vd x51[GROUP]; EACH x51[k] = q_size(x14[k]);
+        vd x52[GROUP]; EACH x52[k] = q_mul(q_set(7.0), x51[k]);
+        vd x53[GROUP]; EACH x53[k] = q_add(x50[k], x52[k]);
+        vd x54[GROUP]; EACH x54[k] = q_size(x17[k]);
+        vd x55[GROUP]; EACH x55[k] = q_mul(q_set(8.0), x54[k]);
+        vd x56[GROUP]; EACH x56[k] = q_add(x53[k], x55[k]);
+        vd x57[GROUP]; EACH x57[k] = q_mul(x47[k], x56[k]);
+        vd x58[GROUP]; EACH x58[k] = q_add(x46[k], x57[k]);
+        vd x59[GROUP]; EACH x59[k] = q_size(x29[k]);
+        vd x60[GROUP]; EACH x60[k] = q_mul(q_set(6.0), x59[k]);
+        vd x61[GROUP]; EACH x61[k] = q_add(x58[k], x60[k]);
+        vd x62[GROUP]; EACH x62[k] = q_mul(q_set(6.0), x42[k]);
+        vd x63[GROUP]; EACH x63[k] = q_add(a1[k], x62[k]);
+        vd x64[GROUP]; EACH x64[k] = q_size(x28[k]);
+        vd x65[GROUP]; EACH x65[k] = q_mul(x63[k], x64[k]);
+        vd x66[GROUP]; EACH x66[k] = q_add(x61[k], x65[k]);
+        vd x67[GROUP]; EACH x67[k] = q_size(x21[k]);
+        vd x68[GROUP]; EACH x68[k] = q_div(q_set(1.0), x26[k]);
+        vd x69[GROUP]; EACH x69[k] = q_size(x68[k]);
+        vd x70[GROUP]; EACH x70[k] = q_mul(x63[k], x69[k]);
+        vd x71[GROUP]; EACH x71[k] = q_size(x25[k]);
+        vd x72[GROUP]; EACH x72[k] = q_mul(q_set(6.0), x71[k]);
+        vd x73[GROUP]; EACH x73[k] = q_add(a3[k], x72[k]);
+        vd x74[GROUP]; EACH x74[k] = q_mul(x67[k], x73[k]);
+        vd x75[GROUP]; EACH x75[k] = q_mul(x74[k], x69[k]);
+        vd x76[GROUP]; EACH x76[k] = q_size(x26[k]);
+        vd x77[GROUP]; EACH x77[k] = q_div(x75[k], x76[k]);
+        vd x78[GROUP]; EACH x78[k] = q_add(x70[k], x77[k]);
+        vd x79[GROUP]; EACH x79[k] = q_size(x27[k]);
+        vd x80[GROUP]; EACH x80[k] = q_div(x78[k], x79[k]);
+        vd x81[GROUP]; EACH x81[k] = q_add(q_set(2.0), x80[k]);
+        vd x82[GROUP]; EACH x82[k] = q_mul(x67[k], x81[k]);
+        vd x83[GROUP]; EACH x83[k] = q_add(x66[k], x82[k]);
+        vd y[GROUP];
+        EACH {
+            const vm safe = v_lt(v_set(0x1p-100), a0[k]) & v_lt(a0[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a1[k]) & v_lt(a1[k], v_set(1)) & v_lt(v_set(0x1p-100), a2[k]) & v_lt(a2[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a3[k]) & v_lt(a3[k], v_set(1));
+            y[k] = accept(safe, x30[k], x83[k]);
+        }
+        store_group(out + i, n - i, y);
+    }
+    #endif
+}
+
 KERNEL void zip_mean_zero_kl(const double **in, double order, double *out, size_t n) {
-    certify(zip_mean_zero_kl_at, 4, FINER_KERNEL(31, kl), in, order, out, n);
+    ESCALATE(zip_mean_zero_kl_balls, zip_mean_zero_kl_quick, 31, kl, 4);
 }
 
 INLINE ball zip_mean_zero_renyi_at(const ball *a, ball q) {
@@ -3955,9 +5614,13 @@ INLINE ball zip_mean_zero_renyi_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void zip_mean_zero_renyi_balls(const double **in, double order, double *out, size_t n) {
+    certify(zip_mean_zero_renyi_at, 4, in, order, out, n);
+}
+
 KERNEL void zip_mean_zero_renyi(const double **in, double order, double *out, size_t n) {
     if (order == 1.0) zip_mean_zero_kl(in, order, out, n);
-    else certify(zip_mean_zero_renyi_at, 4, FINER_KERNEL(31, renyi), in, order, out, n);
+    else ESCALATE(zip_mean_zero_renyi_balls, NULL, 31, renyi, 4);
 }
 
 KERNEL void zip_mean_zero_density(const double *parameters, double shift, const double *anchor,
@@ -4109,8 +5772,163 @@ INLINE ball zinb_mean_size_zero_kl_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void zinb_mean_size_zero_kl_balls(const double **in, double order, double *out, size_t n) {
+    certify(zinb_mean_size_zero_kl_at, 6, in, order, out, n);
+}
+
+OPTIONAL void zinb_mean_size_zero_kl_quick(const double **in, double order, double *out, size_t n) {
+    #ifdef FINER
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd a0[GROUP]; load_group(a0, in[0] + i, n - i);
+        vd a1[GROUP]; load_group(a1, in[1] + i, n - i);
+        vd a2[GROUP]; load_group(a2, in[2] + i, n - i);
+        vd a3[GROUP]; load_group(a3, in[3] + i, n - i);
+        vd a4[GROUP]; load_group(a4, in[4] + i, n - i);
+        vd a5[GROUP]; load_group(a5, in[5] + i, n - i);
+        vd x0[GROUP]; EACH x0[k] = q_add(q_set(1.0), q_neg(a5[k]));
+        vd x1[GROUP]; EACH x1[k] = q_add(q_set(1.0), q_neg(a2[k]));
+        vd x2[GROUP]; EACH x2[k] = q_div(x0[k], x1[k]);
+        vd x3[GROUP]; q_log(x3, x2);
+        vd x4[GROUP]; EACH x4[k] = q_add(q_set(1.0), q_neg(a2[k]));
+        vd x5[GROUP]; EACH x5[k] = q_div(a0[k], a1[k]);
+        vd x6[GROUP]; EACH x6[k] = q_add(q_set(1.0), x5[k]);
+        vd x7[GROUP]; q_log(x7, x6);
+        vd x8[GROUP]; EACH x8[k] = q_mul(a1[k], x7[k]);
+        vd x10[GROUP]; EACH x10[k] = q_high(q_neg(x8[k]));
+        vd x11[GROUP]; q_exp(x11, x10);
+        vd x12[GROUP]; EACH x12[k] = q_mul(x1[k], x11[k]);
+        vd x13[GROUP]; EACH x13[k] = q_add(x4[k], q_neg(x12[k]));
+        vd x14[GROUP]; EACH x14[k] = q_mul(x3[k], x13[k]);
+        vd x15[GROUP]; EACH x15[k] = q_add(a2[k], x12[k]);
+        vd x16[GROUP]; EACH x16[k] = q_div(a3[k], a1[k]);
+        vd x17[GROUP]; EACH x17[k] = q_add(q_set(1.0), x16[k]);
+        vd x18[GROUP]; q_log(x18, x17);
+        vd x19[GROUP]; EACH x19[k] = q_mul(a1[k], x18[k]);
+        vd x21[GROUP]; EACH x21[k] = q_high(q_neg(x19[k]));
+        vd x22[GROUP]; q_exp(x22, x21);
+        vd x23[GROUP]; EACH x23[k] = q_mul(x0[k], x22[k]);
+        vd x24[GROUP]; EACH x24[k] = q_add(a5[k], x23[k]);
+        vd x25[GROUP]; EACH x25[k] = q_div(x24[k], x15[k]);
+        vd x26[GROUP]; q_log(x26, x25);
+        vd x27[GROUP]; EACH x27[k] = q_mul(x15[k], x26[k]);
+        vd x28[GROUP]; EACH x28[k] = q_add(q_neg(x14[k]), q_neg(x27[k]));
+        vd x29[GROUP]; EACH x29[k] = q_add(a3[k], a1[k]);
+        vd x30[GROUP]; EACH x30[k] = q_add(a0[k], a1[k]);
+        vd x31[GROUP]; EACH x31[k] = q_div(x29[k], x30[k]);
+        vd x32[GROUP]; q_log(x32, x31);
+        vd x33[GROUP]; EACH x33[k] = q_mul(a1[k], x32[k]);
+        vd x34[GROUP]; EACH x34[k] = q_mul(a0[k], x29[k]);
+        vd x35[GROUP]; EACH x35[k] = q_mul(a3[k], x30[k]);
+        vd x36[GROUP]; EACH x36[k] = q_div(x34[k], x35[k]);
+        vd x37[GROUP]; q_log(x37, x36);
+        vd x38[GROUP]; EACH x38[k] = q_mul(a0[k], x37[k]);
+        vd x39[GROUP]; EACH x39[k] = q_add(x33[k], x38[k]);
+        vd x40[GROUP]; EACH x40[k] = q_mul(a1[k], x11[k]);
+        vd x41[GROUP]; EACH x41[k] = q_div(x6[k], x17[k]);
+        vd x42[GROUP]; q_log(x42, x41);
+        vd x43[GROUP]; EACH x43[k] = q_mul(x40[k], x42[k]);
+        vd x44[GROUP]; EACH x44[k] = q_add(x39[k], x43[k]);
+        vd x45[GROUP]; EACH x45[k] = q_mul(x1[k], x44[k]);
+        vd x46[GROUP]; EACH x46[k] = q_add(x28[k], x45[k]);
+        vd x47[GROUP]; EACH x47[k] = q_add(q_set(-1.0), a2[k]);
+        vd x48[GROUP]; EACH x48[k] = q_add(x47[k], x12[k]);
+        vd x49[GROUP]; EACH x49[k] = q_size(x48[k]);
+        vd x50[GROUP]; EACH x50[k] = q_mul(q_set(4.0), x49[k]);
+        vd x51[GROUP]; EACH x51[k] = q_size(x14[k]);
+        vd x52[GROUP]; EACH x52[k] = q_mul(q_set(6.0), x51[k]);
+        vd x53[GROUP]; EACH x53[k] = q_add(x50[k], x52[k]);
+        vd x54[GROUP]; EACH x54[k] = q_size(x27[k]);
+        vd x55[GROUP]; EACH x55[k] = q_mul(q_set(6.0), x54[k]);
+        vd x56[GROUP]; EACH x56[k] = q_add(x53[k], x55[k]);
+        vd x57[GROUP]; EACH x57[k] = q_size(x45[k]);
+        vd x58[GROUP]; EACH x58[k] = q_mul(q_set(4.0), x57[k]);
+        vd x59[GROUP]; EACH x59[k] = q_add(x56[k], x58[k]);
+        vd x60[GROUP]; EACH x60[k] = q_size(x3[k]);
+        vd x61[GROUP]; EACH x61[k] = q_mul(q_set(2.0), a2[k]);
+        vd x62[GROUP]; EACH x62[k] = q_add(q_set(2.0), x61[k]);
+        vd x63[GROUP]; EACH x63[k] = q_size(x12[k]);
+        vd x64[GROUP]; EACH x64[k] = q_mul(q_set(7.0), x63[k]);
+        vd x65[GROUP]; EACH x65[k] = q_add(x62[k], x64[k]);
+        vd x66[GROUP]; EACH x66[k] = q_add(q_set(-1.0), a2[k]);
+        vd x67[GROUP]; EACH x67[k] = q_size(x66[k]);
+        vd x68[GROUP]; EACH x68[k] = q_mul(x67[k], x11[k]);
+        vd x69[GROUP]; EACH x69[k] = q_mul(q_set(3.0), a1[k]);
+        vd x70[GROUP]; EACH x70[k] = q_mul(q_set(4.0), a1[k]);
+        vd x71[GROUP]; EACH x71[k] = q_mul(x70[k], x7[k]);
+        vd x72[GROUP]; EACH x72[k] = q_add(x69[k], x71[k]);
+        vd x73[GROUP]; EACH x73[k] = q_mul(x68[k], x72[k]);
+        vd x74[GROUP]; EACH x74[k] = q_add(x65[k], x73[k]);
+        vd x75[GROUP]; EACH x75[k] = q_mul(x60[k], x74[k]);
+        vd x76[GROUP]; EACH x76[k] = q_add(x59[k], x75[k]);
+        vd x77[GROUP]; EACH x77[k] = q_size(x26[k]);
+        vd x78[GROUP]; EACH x78[k] = q_mul(q_set(6.0), x63[k]);
+        vd x79[GROUP]; EACH x79[k] = q_add(a2[k], x78[k]);
+        vd x80[GROUP]; EACH x80[k] = q_size(x1[k]);
+        vd x81[GROUP]; EACH x81[k] = q_mul(x80[k], x11[k]);
+        vd x82[GROUP]; EACH x82[k] = q_mul(x81[k], x72[k]);
+        vd x83[GROUP]; EACH x83[k] = q_add(x79[k], x82[k]);
+        vd x84[GROUP]; EACH x84[k] = q_mul(x77[k], x83[k]);
+        vd x85[GROUP]; EACH x85[k] = q_add(x76[k], x84[k]);
+        vd x86[GROUP]; EACH x86[k] = q_mul(q_set(7.0), a0[k]);
+        vd x87[GROUP]; EACH x87[k] = q_mul(q_set(4.0), a1[k]);
+        vd x88[GROUP]; EACH x88[k] = q_add(x86[k], x87[k]);
+        vd x89[GROUP]; EACH x89[k] = q_mul(q_set(8.0), a1[k]);
+        vd x90[GROUP]; EACH x90[k] = q_mul(x89[k], x11[k]);
+        vd x91[GROUP]; EACH x91[k] = q_add(x88[k], x90[k]);
+        vd x92[GROUP]; EACH x92[k] = q_size(x33[k]);
+        vd x93[GROUP]; EACH x93[k] = q_mul(q_set(6.0), x92[k]);
+        vd x94[GROUP]; EACH x94[k] = q_add(x91[k], x93[k]);
+        vd x95[GROUP]; EACH x95[k] = q_size(x38[k]);
+        vd x96[GROUP]; EACH x96[k] = q_mul(q_set(6.0), x95[k]);
+        vd x97[GROUP]; EACH x97[k] = q_add(x94[k], x96[k]);
+        vd x98[GROUP]; EACH x98[k] = q_size(x43[k]);
+        vd x99[GROUP]; EACH x99[k] = q_mul(q_set(10.0), x98[k]);
+        vd x100[GROUP]; EACH x100[k] = q_add(x97[k], x99[k]);
+        vd x101[GROUP]; EACH x101[k] = q_mul(x11[k], x72[k]);
+        vd x102[GROUP]; EACH x102[k] = q_mul(a1[k], x42[k]);
+        vd x103[GROUP]; EACH x103[k] = q_size(x102[k]);
+        vd x104[GROUP]; EACH x104[k] = q_mul(x101[k], x103[k]);
+        vd x105[GROUP]; EACH x105[k] = q_add(x100[k], x104[k]);
+        vd x106[GROUP]; EACH x106[k] = q_mul(x80[k], x105[k]);
+        vd x107[GROUP]; EACH x107[k] = q_add(x85[k], x106[k]);
+        vd x108[GROUP]; EACH x108[k] = q_add(q_neg(a2[k]), q_neg(x12[k]));
+        vd x109[GROUP]; EACH x109[k] = q_size(x108[k]);
+        vd x110[GROUP]; EACH x110[k] = q_div(q_set(1.0), x15[k]);
+        vd x111[GROUP]; EACH x111[k] = q_size(x110[k]);
+        vd x112[GROUP]; EACH x112[k] = q_size(x23[k]);
+        vd x113[GROUP]; EACH x113[k] = q_mul(q_set(6.0), x112[k]);
+        vd x114[GROUP]; EACH x114[k] = q_add(a5[k], x113[k]);
+        vd x115[GROUP]; EACH x115[k] = q_size(x0[k]);
+        vd x116[GROUP]; EACH x116[k] = q_mul(x115[k], x22[k]);
+        vd x117[GROUP]; EACH x117[k] = q_mul(q_set(4.0), a1[k]);
+        vd x118[GROUP]; EACH x118[k] = q_mul(x117[k], x18[k]);
+        vd x119[GROUP]; EACH x119[k] = q_add(x69[k], x118[k]);
+        vd x120[GROUP]; EACH x120[k] = q_mul(x116[k], x119[k]);
+        vd x121[GROUP]; EACH x121[k] = q_add(x114[k], x120[k]);
+        vd x122[GROUP]; EACH x122[k] = q_mul(x111[k], x121[k]);
+        vd x123[GROUP]; EACH x123[k] = q_size(x24[k]);
+        vd x124[GROUP]; EACH x124[k] = q_mul(x123[k], x111[k]);
+        vd x125[GROUP]; EACH x125[k] = q_mul(x124[k], x83[k]);
+        vd x126[GROUP]; EACH x126[k] = q_size(x15[k]);
+        vd x127[GROUP]; EACH x127[k] = q_div(x125[k], x126[k]);
+        vd x128[GROUP]; EACH x128[k] = q_add(x122[k], x127[k]);
+        vd x129[GROUP]; EACH x129[k] = q_size(x25[k]);
+        vd x130[GROUP]; EACH x130[k] = q_div(x128[k], x129[k]);
+        vd x131[GROUP]; EACH x131[k] = q_add(q_set(2.0), x130[k]);
+        vd x132[GROUP]; EACH x132[k] = q_mul(x109[k], x131[k]);
+        vd x133[GROUP]; EACH x133[k] = q_add(x107[k], x132[k]);
+        vd y[GROUP];
+        EACH {
+            const vm safe = v_lt(v_set(0x1p-100), a0[k]) & v_lt(a0[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a1[k]) & v_lt(a1[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a2[k]) & v_lt(a2[k], v_set(1)) & v_lt(v_set(0x1p-100), a3[k]) & v_lt(a3[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a4[k]) & v_lt(a4[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a5[k]) & v_lt(a5[k], v_set(1));
+            y[k] = v_select(~v_eq(q_high(a1[k]), q_high(a4[k])), v_set(UNDECIDED), accept(safe, x46[k], x133[k]));
+        }
+        store_group(out + i, n - i, y);
+    }
+    #endif
+}
+
 KERNEL void zinb_mean_size_zero_kl(const double **in, double order, double *out, size_t n) {
-    certify(zinb_mean_size_zero_kl_at, 6, FINER_KERNEL(32, kl), in, order, out, n);
+    ESCALATE(zinb_mean_size_zero_kl_balls, zinb_mean_size_zero_kl_quick, 32, kl, 6);
 }
 
 INLINE ball zinb_mean_size_zero_renyi_at(const ball *a, ball q) {
@@ -4317,9 +6135,13 @@ INLINE ball zinb_mean_size_zero_renyi_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void zinb_mean_size_zero_renyi_balls(const double **in, double order, double *out, size_t n) {
+    certify(zinb_mean_size_zero_renyi_at, 6, in, order, out, n);
+}
+
 KERNEL void zinb_mean_size_zero_renyi(const double **in, double order, double *out, size_t n) {
     if (order == 1.0) zinb_mean_size_zero_kl(in, order, out, n);
-    else certify(zinb_mean_size_zero_renyi_at, 6, FINER_KERNEL(32, renyi), in, order, out, n);
+    else ESCALATE(zinb_mean_size_zero_renyi_balls, NULL, 32, renyi, 6);
 }
 
 KERNEL void zinb_mean_size_zero_density(const double *parameters, double shift, const double *anchor,
@@ -4425,8 +6247,114 @@ INLINE ball hurdle_poisson_mean_zero_kl_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void hurdle_poisson_mean_zero_kl_balls(const double **in, double order, double *out, size_t n) {
+    certify(hurdle_poisson_mean_zero_kl_at, 4, in, order, out, n);
+}
+
+OPTIONAL void hurdle_poisson_mean_zero_kl_quick(const double **in, double order, double *out, size_t n) {
+    #ifdef FINER
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd a0[GROUP]; load_group(a0, in[0] + i, n - i);
+        vd a1[GROUP]; load_group(a1, in[1] + i, n - i);
+        vd a2[GROUP]; load_group(a2, in[2] + i, n - i);
+        vd a3[GROUP]; load_group(a3, in[3] + i, n - i);
+        vd x0[GROUP]; EACH x0[k] = q_div(a1[k], a3[k]);
+        vd x1[GROUP]; q_log(x1, x0);
+        vd x2[GROUP]; EACH x2[k] = q_mul(a1[k], x1[k]);
+        vd x3[GROUP]; EACH x3[k] = q_add(q_set(-1.0), a1[k]);
+        vd x4[GROUP]; EACH x4[k] = q_add(q_set(1.0), q_neg(a3[k]));
+        vd x6[GROUP]; EACH x6[k] = q_high(q_neg(a0[k]));
+        vd x7[GROUP]; q_exp(x7, x6);
+        vd x8[GROUP]; EACH x8[k] = q_add(q_set(1.0), q_neg(x7[k]));
+        vd x9[GROUP]; EACH x9[k] = q_mul(x4[k], x8[k]);
+        vd x10[GROUP]; EACH x10[k] = q_add(q_set(1.0), q_neg(a1[k]));
+        vd x12[GROUP]; EACH x12[k] = q_high(q_neg(a2[k]));
+        vd x13[GROUP]; q_exp(x13, x12);
+        vd x14[GROUP]; EACH x14[k] = q_add(q_set(1.0), q_neg(x13[k]));
+        vd x15[GROUP]; EACH x15[k] = q_mul(x10[k], x14[k]);
+        vd x16[GROUP]; EACH x16[k] = q_div(x9[k], x15[k]);
+        vd x17[GROUP]; q_log(x17, x16);
+        vd x18[GROUP]; EACH x18[k] = q_mul(x3[k], x17[k]);
+        vd x19[GROUP]; EACH x19[k] = q_add(x2[k], x18[k]);
+        vd x20[GROUP]; EACH x20[k] = q_add(a2[k], q_neg(a0[k]));
+        vd x21[GROUP]; EACH x21[k] = q_div(a0[k], a2[k]);
+        vd x22[GROUP]; q_log(x22, x21);
+        vd x23[GROUP]; EACH x23[k] = q_mul(a0[k], x22[k]);
+        vd x24[GROUP]; EACH x24[k] = q_add(x20[k], x23[k]);
+        vd x25[GROUP]; EACH x25[k] = q_add(a0[k], q_neg(a2[k]));
+        vd x26[GROUP]; EACH x26[k] = q_mul(x7[k], x25[k]);
+        vd x27[GROUP]; EACH x27[k] = q_add(x24[k], x26[k]);
+        vd x28[GROUP]; EACH x28[k] = q_mul(x10[k], x27[k]);
+        vd x29[GROUP]; EACH x29[k] = q_div(x28[k], x8[k]);
+        vd x30[GROUP]; EACH x30[k] = q_add(x19[k], x29[k]);
+        vd x31[GROUP]; EACH x31[k] = q_mul(q_set(2.0), a1[k]);
+        vd x32[GROUP]; EACH x32[k] = q_size(x2[k]);
+        vd x33[GROUP]; EACH x33[k] = q_mul(q_set(6.0), x32[k]);
+        vd x34[GROUP]; EACH x34[k] = q_add(x31[k], x33[k]);
+        vd x35[GROUP]; EACH x35[k] = q_size(x18[k]);
+        vd x36[GROUP]; EACH x36[k] = q_mul(q_set(7.0), x35[k]);
+        vd x37[GROUP]; EACH x37[k] = q_add(x34[k], x36[k]);
+        vd x38[GROUP]; EACH x38[k] = q_size(x29[k]);
+        vd x39[GROUP]; EACH x39[k] = q_mul(q_set(6.0), x38[k]);
+        vd x40[GROUP]; EACH x40[k] = q_add(x37[k], x39[k]);
+        vd x41[GROUP]; EACH x41[k] = q_div(x10[k], x8[k]);
+        vd x42[GROUP]; EACH x42[k] = q_size(x41[k]);
+        vd x43[GROUP]; EACH x43[k] = q_mul(q_set(5.0), a0[k]);
+        vd x44[GROUP]; EACH x44[k] = q_mul(q_set(3.0), a2[k]);
+        vd x45[GROUP]; EACH x45[k] = q_add(x43[k], x44[k]);
+        vd x46[GROUP]; EACH x46[k] = q_size(x23[k]);
+        vd x47[GROUP]; EACH x47[k] = q_mul(q_set(7.0), x46[k]);
+        vd x48[GROUP]; EACH x48[k] = q_add(x45[k], x47[k]);
+        vd x49[GROUP]; EACH x49[k] = q_size(x26[k]);
+        vd x50[GROUP]; EACH x50[k] = q_mul(q_set(8.0), x49[k]);
+        vd x51[GROUP]; EACH x51[k] = q_add(x48[k], x50[k]);
+        vd x52[GROUP]; EACH x52[k] = q_mul(x42[k], x51[k]);
+        vd x53[GROUP]; EACH x53[k] = q_add(x40[k], x52[k]);
+        vd x54[GROUP]; EACH x54[k] = q_mul(q_set(4.0), x7[k]);
+        vd x55[GROUP]; EACH x55[k] = q_add(q_set(1.0), x54[k]);
+        vd x56[GROUP]; EACH x56[k] = q_div(q_set(1.0), x8[k]);
+        vd x57[GROUP]; EACH x57[k] = q_size(x56[k]);
+        vd x58[GROUP]; EACH x58[k] = q_mul(x55[k], x57[k]);
+        vd x59[GROUP]; EACH x59[k] = q_mul(x10[k], x27[k]);
+        vd x60[GROUP]; EACH x60[k] = q_size(x59[k]);
+        vd x61[GROUP]; EACH x61[k] = q_mul(x58[k], x60[k]);
+        vd x62[GROUP]; EACH x62[k] = q_size(x8[k]);
+        vd x63[GROUP]; EACH x63[k] = q_div(x61[k], x62[k]);
+        vd x64[GROUP]; EACH x64[k] = q_add(x53[k], x63[k]);
+        vd x65[GROUP]; EACH x65[k] = q_size(x3[k]);
+        vd x66[GROUP]; EACH x66[k] = q_mul(x10[k], x14[k]);
+        vd x67[GROUP]; EACH x67[k] = q_div(x4[k], x66[k]);
+        vd x68[GROUP]; EACH x68[k] = q_size(x67[k]);
+        vd x69[GROUP]; EACH x69[k] = q_mul(x55[k], x68[k]);
+        vd x70[GROUP]; EACH x70[k] = q_mul(q_set(4.0), x13[k]);
+        vd x71[GROUP]; EACH x71[k] = q_add(q_set(1.0), x70[k]);
+        vd x72[GROUP]; EACH x72[k] = q_div(q_set(1.0), x14[k]);
+        vd x73[GROUP]; EACH x73[k] = q_size(x72[k]);
+        vd x74[GROUP]; EACH x74[k] = q_mul(x71[k], x73[k]);
+        vd x75[GROUP]; EACH x75[k] = q_mul(x4[k], x8[k]);
+        vd x76[GROUP]; EACH x76[k] = q_div(x75[k], x10[k]);
+        vd x77[GROUP]; EACH x77[k] = q_size(x76[k]);
+        vd x78[GROUP]; EACH x78[k] = q_mul(x74[k], x77[k]);
+        vd x79[GROUP]; EACH x79[k] = q_size(x14[k]);
+        vd x80[GROUP]; EACH x80[k] = q_div(x78[k], x79[k]);
+        vd x81[GROUP]; EACH x81[k] = q_add(x69[k], x80[k]);
+        vd x82[GROUP]; EACH x82[k] = q_size(x16[k]);
+        vd x83[GROUP]; EACH x83[k] = q_div(x81[k], x82[k]);
+        vd x84[GROUP]; EACH x84[k] = q_add(q_set(7.0), x83[k]);
+        vd x85[GROUP]; EACH x85[k] = q_mul(x65[k], x84[k]);
+        vd x86[GROUP]; EACH x86[k] = q_add(x64[k], x85[k]);
+        vd y[GROUP];
+        EACH {
+            const vm safe = v_lt(v_set(0x1p-100), a0[k]) & v_lt(a0[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a1[k]) & v_lt(a1[k], v_set(1)) & v_lt(v_set(0x1p-100), a2[k]) & v_lt(a2[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a3[k]) & v_lt(a3[k], v_set(1));
+            y[k] = v_select(v_eq(q_high(a1[k]), q_high(q_set(0.0))), v_set(UNDECIDED), v_select(v_eq(q_high(a3[k]), q_high(q_set(0.0))), v_set(UNDECIDED), accept(safe, x30[k], x86[k])));
+        }
+        store_group(out + i, n - i, y);
+    }
+    #endif
+}
+
 KERNEL void hurdle_poisson_mean_zero_kl(const double **in, double order, double *out, size_t n) {
-    certify(hurdle_poisson_mean_zero_kl_at, 4, FINER_KERNEL(33, kl), in, order, out, n);
+    ESCALATE(hurdle_poisson_mean_zero_kl_balls, hurdle_poisson_mean_zero_kl_quick, 33, kl, 4);
 }
 
 INLINE ball hurdle_poisson_mean_zero_renyi_at(const ball *a, ball q) {
@@ -4531,9 +6459,13 @@ INLINE ball hurdle_poisson_mean_zero_renyi_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void hurdle_poisson_mean_zero_renyi_balls(const double **in, double order, double *out, size_t n) {
+    certify(hurdle_poisson_mean_zero_renyi_at, 4, in, order, out, n);
+}
+
 KERNEL void hurdle_poisson_mean_zero_renyi(const double **in, double order, double *out, size_t n) {
     if (order == 1.0) hurdle_poisson_mean_zero_kl(in, order, out, n);
-    else certify(hurdle_poisson_mean_zero_renyi_at, 4, FINER_KERNEL(33, renyi), in, order, out, n);
+    else ESCALATE(hurdle_poisson_mean_zero_renyi_balls, NULL, 33, renyi, 4);
 }
 
 KERNEL void hurdle_poisson_mean_zero_density(const double *parameters, double shift, const double *anchor,
@@ -4653,8 +6585,154 @@ INLINE ball hurdle_negbin_mean_size_zero_kl_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void hurdle_negbin_mean_size_zero_kl_balls(const double **in, double order, double *out, size_t n) {
+    certify(hurdle_negbin_mean_size_zero_kl_at, 6, in, order, out, n);
+}
+
+OPTIONAL void hurdle_negbin_mean_size_zero_kl_quick(const double **in, double order, double *out, size_t n) {
+    #ifdef FINER
+    for (size_t i = 0; i < n; i += GROUP * LANES) {
+        vd a0[GROUP]; load_group(a0, in[0] + i, n - i);
+        vd a1[GROUP]; load_group(a1, in[1] + i, n - i);
+        vd a2[GROUP]; load_group(a2, in[2] + i, n - i);
+        vd a3[GROUP]; load_group(a3, in[3] + i, n - i);
+        vd a4[GROUP]; load_group(a4, in[4] + i, n - i);
+        vd a5[GROUP]; load_group(a5, in[5] + i, n - i);
+        vd x0[GROUP]; EACH x0[k] = q_div(a2[k], a5[k]);
+        vd x1[GROUP]; q_log(x1, x0);
+        vd x2[GROUP]; EACH x2[k] = q_mul(a2[k], x1[k]);
+        vd x3[GROUP]; EACH x3[k] = q_add(q_set(-1.0), a2[k]);
+        vd x4[GROUP]; EACH x4[k] = q_add(q_set(1.0), q_neg(a5[k]));
+        vd x5[GROUP]; EACH x5[k] = q_div(a0[k], a1[k]);
+        vd x6[GROUP]; EACH x6[k] = q_add(q_set(1.0), x5[k]);
+        vd x7[GROUP]; q_log(x7, x6);
+        vd x8[GROUP]; EACH x8[k] = q_mul(a1[k], x7[k]);
+        vd x10[GROUP]; EACH x10[k] = q_high(q_neg(x8[k]));
+        vd x11[GROUP]; q_exp(x11, x10);
+        vd x12[GROUP]; EACH x12[k] = q_add(q_set(1.0), q_neg(x11[k]));
+        vd x13[GROUP]; EACH x13[k] = q_mul(x4[k], x12[k]);
+        vd x14[GROUP]; EACH x14[k] = q_add(q_set(1.0), q_neg(a2[k]));
+        vd x15[GROUP]; EACH x15[k] = q_div(a3[k], a1[k]);
+        vd x16[GROUP]; EACH x16[k] = q_add(q_set(1.0), x15[k]);
+        vd x17[GROUP]; q_log(x17, x16);
+        vd x18[GROUP]; EACH x18[k] = q_mul(a1[k], x17[k]);
+        vd x20[GROUP]; EACH x20[k] = q_high(q_neg(x18[k]));
+        vd x21[GROUP]; q_exp(x21, x20);
+        vd x22[GROUP]; EACH x22[k] = q_add(q_set(1.0), q_neg(x21[k]));
+        vd x23[GROUP]; EACH x23[k] = q_mul(x14[k], x22[k]);
+        vd x24[GROUP]; EACH x24[k] = q_div(x13[k], x23[k]);
+        vd x25[GROUP]; q_log(x25, x24);
+        vd x26[GROUP]; EACH x26[k] = q_mul(x3[k], x25[k]);
+        vd x27[GROUP]; EACH x27[k] = q_add(x2[k], x26[k]);
+        vd x28[GROUP]; EACH x28[k] = q_add(a3[k], a1[k]);
+        vd x29[GROUP]; EACH x29[k] = q_add(a0[k], a1[k]);
+        vd x30[GROUP]; EACH x30[k] = q_div(x28[k], x29[k]);
+        vd x31[GROUP]; q_log(x31, x30);
+        vd x32[GROUP]; EACH x32[k] = q_mul(a1[k], x31[k]);
+        vd x33[GROUP]; EACH x33[k] = q_mul(a0[k], x28[k]);
+        vd x34[GROUP]; EACH x34[k] = q_mul(a3[k], x29[k]);
+        vd x35[GROUP]; EACH x35[k] = q_div(x33[k], x34[k]);
+        vd x36[GROUP]; q_log(x36, x35);
+        vd x37[GROUP]; EACH x37[k] = q_mul(a0[k], x36[k]);
+        vd x38[GROUP]; EACH x38[k] = q_add(x32[k], x37[k]);
+        vd x39[GROUP]; EACH x39[k] = q_mul(a1[k], x11[k]);
+        vd x40[GROUP]; EACH x40[k] = q_div(x6[k], x16[k]);
+        vd x41[GROUP]; q_log(x41, x40);
+        vd x42[GROUP]; EACH x42[k] = q_mul(x39[k], x41[k]);
+        vd x43[GROUP]; EACH x43[k] = q_add(x38[k], x42[k]);
+        vd x44[GROUP]; EACH x44[k] = q_mul(x14[k], x43[k]);
+        vd x45[GROUP]; EACH x45[k] = q_div(x44[k], x12[k]);
+        vd x46[GROUP]; EACH x46[k] = q_add(x27[k], x45[k]);
+        vd x47[GROUP]; EACH x47[k] = q_mul(q_set(2.0), a2[k]);
+        vd x48[GROUP]; EACH x48[k] = q_size(x2[k]);
+        vd x49[GROUP]; EACH x49[k] = q_mul(q_set(6.0), x48[k]);
+        vd x50[GROUP]; EACH x50[k] = q_add(x47[k], x49[k]);
+        vd x51[GROUP]; EACH x51[k] = q_size(x26[k]);
+        vd x52[GROUP]; EACH x52[k] = q_mul(q_set(7.0), x51[k]);
+        vd x53[GROUP]; EACH x53[k] = q_add(x50[k], x52[k]);
+        vd x54[GROUP]; EACH x54[k] = q_size(x45[k]);
+        vd x55[GROUP]; EACH x55[k] = q_mul(q_set(6.0), x54[k]);
+        vd x56[GROUP]; EACH x56[k] = q_add(x53[k], x55[k]);
+        vd x57[GROUP]; EACH x57[k] = q_div(q_set(1.0), x12[k]);
+        vd x58[GROUP]; EACH x58[k] = q_size(x57[k]);
+        vd x59[GROUP]; EACH x59[k] = q_mul(q_set(4.0), x11[k]);
+        vd x60[GROUP]; EACH x60[k] = q_add(q_set(1.0), x59[k]);
+        vd x61[GROUP]; EACH x61[k] = q_mul(q_set(3.0), a1[k]);
+        vd x62[GROUP]; EACH x62[k] = q_mul(q_set(4.0), a1[k]);
+        vd x63[GROUP]; EACH x63[k] = q_mul(x62[k], x7[k]);
+        vd x64[GROUP]; EACH x64[k] = q_add(x61[k], x63[k]);
+        vd x65[GROUP]; EACH x65[k] = q_mul(x11[k], x64[k]);
+        vd x66[GROUP]; EACH x66[k] = q_add(x60[k], x65[k]);
+        vd x67[GROUP]; EACH x67[k] = q_mul(x58[k], x66[k]);
+        vd x68[GROUP]; EACH x68[k] = q_mul(x14[k], x43[k]);
+        vd x69[GROUP]; EACH x69[k] = q_size(x68[k]);
+        vd x70[GROUP]; EACH x70[k] = q_mul(x67[k], x69[k]);
+        vd x71[GROUP]; EACH x71[k] = q_size(x12[k]);
+        vd x72[GROUP]; EACH x72[k] = q_div(x70[k], x71[k]);
+        vd x73[GROUP]; EACH x73[k] = q_add(x56[k], x72[k]);
+        vd x74[GROUP]; EACH x74[k] = q_div(x14[k], x12[k]);
+        vd x75[GROUP]; EACH x75[k] = q_size(x74[k]);
+        vd x76[GROUP]; EACH x76[k] = q_mul(q_set(7.0), a0[k]);
+        vd x77[GROUP]; EACH x77[k] = q_mul(q_set(4.0), a1[k]);
+        vd x78[GROUP]; EACH x78[k] = q_add(x76[k], x77[k]);
+        vd x79[GROUP]; EACH x79[k] = q_mul(q_set(8.0), a1[k]);
+        vd x80[GROUP]; EACH x80[k] = q_mul(x79[k], x11[k]);
+        vd x81[GROUP]; EACH x81[k] = q_add(x78[k], x80[k]);
+        vd x82[GROUP]; EACH x82[k] = q_size(x32[k]);
+        vd x83[GROUP]; EACH x83[k] = q_mul(q_set(6.0), x82[k]);
+        vd x84[GROUP]; EACH x84[k] = q_add(x81[k], x83[k]);
+        vd x85[GROUP]; EACH x85[k] = q_size(x37[k]);
+        vd x86[GROUP]; EACH x86[k] = q_mul(q_set(6.0), x85[k]);
+        vd x87[GROUP]; EACH x87[k] = q_add(x84[k], x86[k]);
+        vd x88[GROUP]; EACH x88[k] = q_size(x42[k]);
+        vd x89[GROUP]; EACH x89[k] = q_mul(q_set(10.0), x88[k]);
+        vd x90[GROUP]; EACH x90[k] = q_add(x87[k], x89[k]);
+        vd x91[GROUP]; EACH x91[k] = q_mul(x11[k], x64[k]);
+        vd x92[GROUP]; EACH x92[k] = q_mul(a1[k], x41[k]);
+        vd x93[GROUP]; EACH x93[k] = q_size(x92[k]);
+        vd x94[GROUP]; EACH x94[k] = q_mul(x91[k], x93[k]);
+        vd x95[GROUP]; EACH x95[k] = q_add(x90[k], x94[k]);
+        vd x96[GROUP]; EACH x96[k] = q_mul(x75[k], x95[k]);
+        vd x97[GROUP]; EACH x97[k] = q_add(x73[k], x96[k]);
+        vd x98[GROUP]; EACH x98[k] = q_size(x3[k]);
+        vd x99[GROUP]; EACH x99[k] = q_mul(x14[k], x22[k]);
+        vd x100[GROUP]; EACH x100[k] = q_div(x4[k], x99[k]);
+        vd x101[GROUP]; EACH x101[k] = q_size(x100[k]);
+        vd x102[GROUP]; EACH x102[k] = q_mul(x101[k], x66[k]);
+        vd x103[GROUP]; EACH x103[k] = q_div(q_set(1.0), x22[k]);
+        vd x104[GROUP]; EACH x104[k] = q_size(x103[k]);
+        vd x105[GROUP]; EACH x105[k] = q_mul(x4[k], x12[k]);
+        vd x106[GROUP]; EACH x106[k] = q_div(x105[k], x14[k]);
+        vd x107[GROUP]; EACH x107[k] = q_size(x106[k]);
+        vd x108[GROUP]; EACH x108[k] = q_mul(x104[k], x107[k]);
+        vd x109[GROUP]; EACH x109[k] = q_mul(q_set(4.0), x21[k]);
+        vd x110[GROUP]; EACH x110[k] = q_add(q_set(1.0), x109[k]);
+        vd x111[GROUP]; EACH x111[k] = q_mul(q_set(4.0), a1[k]);
+        vd x112[GROUP]; EACH x112[k] = q_mul(x111[k], x17[k]);
+        vd x113[GROUP]; EACH x113[k] = q_add(x61[k], x112[k]);
+        vd x114[GROUP]; EACH x114[k] = q_mul(x21[k], x113[k]);
+        vd x115[GROUP]; EACH x115[k] = q_add(x110[k], x114[k]);
+        vd x116[GROUP]; EACH x116[k] = q_mul(x108[k], x115[k]);
+        vd x117[GROUP]; EACH x117[k] = q_size(x22[k]);
+        vd x118[GROUP]; EACH x118[k] = q_div(x116[k], x117[k]);
+        vd x119[GROUP]; EACH x119[k] = q_add(x102[k], x118[k]);
+        vd x120[GROUP]; EACH x120[k] = q_size(x24[k]);
+        vd x121[GROUP]; EACH x121[k] = q_div(x119[k], x120[k]);
+        vd x122[GROUP]; EACH x122[k] = q_add(q_set(7.0), x121[k]);
+        vd x123[GROUP]; EACH x123[k] = q_mul(x98[k], x122[k]);
+        vd x124[GROUP]; EACH x124[k] = q_add(x97[k], x123[k]);
+        vd y[GROUP];
+        EACH {
+            const vm safe = v_lt(v_set(0x1p-100), a0[k]) & v_lt(a0[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a1[k]) & v_lt(a1[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a2[k]) & v_lt(a2[k], v_set(1)) & v_lt(v_set(0x1p-100), a3[k]) & v_lt(a3[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a4[k]) & v_lt(a4[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a5[k]) & v_lt(a5[k], v_set(1));
+            y[k] = v_select(~v_eq(q_high(a1[k]), q_high(a4[k])), v_set(UNDECIDED), v_select(v_eq(q_high(a2[k]), q_high(q_set(0.0))), v_set(UNDECIDED), v_select(v_eq(q_high(a5[k]), q_high(q_set(0.0))), v_set(UNDECIDED), accept(safe, x46[k], x124[k]))));
+        }
+        store_group(out + i, n - i, y);
+    }
+    #endif
+}
+
 KERNEL void hurdle_negbin_mean_size_zero_kl(const double **in, double order, double *out, size_t n) {
-    certify(hurdle_negbin_mean_size_zero_kl_at, 6, FINER_KERNEL(34, kl), in, order, out, n);
+    ESCALATE(hurdle_negbin_mean_size_zero_kl_balls, hurdle_negbin_mean_size_zero_kl_quick, 34, kl, 6);
 }
 
 INLINE ball hurdle_negbin_mean_size_zero_renyi_at(const ball *a, ball q) {
@@ -4804,9 +6882,13 @@ INLINE ball hurdle_negbin_mean_size_zero_renyi_at(const ball *a, ball q) {
     return state.value;
 }
 
+KERNEL void hurdle_negbin_mean_size_zero_renyi_balls(const double **in, double order, double *out, size_t n) {
+    certify(hurdle_negbin_mean_size_zero_renyi_at, 6, in, order, out, n);
+}
+
 KERNEL void hurdle_negbin_mean_size_zero_renyi(const double **in, double order, double *out, size_t n) {
     if (order == 1.0) hurdle_negbin_mean_size_zero_kl(in, order, out, n);
-    else certify(hurdle_negbin_mean_size_zero_renyi_at, 6, FINER_KERNEL(34, renyi), in, order, out, n);
+    else ESCALATE(hurdle_negbin_mean_size_zero_renyi_balls, NULL, 34, renyi, 6);
 }
 
 KERNEL void hurdle_negbin_mean_size_zero_density(const double *parameters, double shift, const double *anchor,

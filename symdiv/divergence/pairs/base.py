@@ -82,7 +82,10 @@ class Distribution(ABC):
         return reduce(np.logical_or, found)
 
     def _closed_form(self, other: Distribution, order: Any) -> Array | None:
-        """Return the divergences from `other`, NaN for a pair that has no closed form."""
+        """Return the divergences from `other`, NaN for a pair that has no closed form.
+
+        A negative value marks a pair that needs the digits of `_precise_form`.
+        """
         return None
 
     def _precise_form(self, other: Distribution, order: float) -> Any:

@@ -12,7 +12,7 @@ from symdiv.divergence.pairs._laws import CallbackLaw
 from symdiv.divergence.pairs.base import Array, Distribution, Univariate, bounded, select
 from symdiv.divergence.pairs.forms import Domain
 from symdiv.divergence.pairs.members import Member
-from symdiv.divergence.pairs.precise import refine
+from symdiv.divergence.pairs.precise import closed_forms
 
 #: How far from 1 a vector's sum may be. It leaves room for single precision and printed tables.
 SLACK = 1e-4
@@ -96,7 +96,7 @@ class Categorical(Univariate):
             raise ValueError(f"the vectors have {p.shape[-1]} and {r.shape[-1]} categories")
         with np.errstate(all="ignore"):
             values = _by_excess(p, r, order) if np.all(order == 1) else _renyi(p, r, order)
-        return refine(np.asarray(values), self, other, order)
+        return np.asarray(values)
 
     def _precise_form(self, other: Distribution, order: float) -> Any:
         from mpmath import mp
@@ -125,7 +125,7 @@ def _look_up(table: Array, x: ArrayLike, before: float, after: float) -> Any:
 def _excess(p: Array, r: Array, order: Any) -> Any:
     """Return (p^q r^(1-q) - q p - (1-q) r) / (q - 1), the divergence of two Poisson laws."""
     first, second = (Member("poisson", {"mean": np.asarray(mean)}) for mean in (p, r))
-    return first._closed_form(second, order)
+    return closed_forms(first, second, order)
 
 
 def _by_excess(p: Array, r: Array, order: Any) -> Any:

@@ -142,11 +142,11 @@ def _compute(
     _ORDERS.check(order, "the order")
     order = order if order.ndim else float(order)
     values = p._closed_form(r, order)
-    if dps is None and not explain and values is not None and not np.isnan(values.max(initial=0)):
+    if dps is None and not explain and values is not None and values.min(initial=0) >= 0:
         return Divergence(values[()], None, None)
 
     shape = np.broadcast_shapes(p.shape, r.shape, np.shape(order))
-    values = np.full(shape, np.nan) if values is None else values
+    values = np.full(shape, np.nan) if values is None else precise.refine(values, p, r, order)
     numerical = np.asarray(np.isnan(values) & ~(p._unknown() | r._unknown() | np.isnan(order)))
     if dps is not None:
         values, errors = _in_mpmath(p, r, order, values, numerical, dps)

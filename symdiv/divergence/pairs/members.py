@@ -13,7 +13,7 @@ from symdiv.divergence.pairs._laws import CatalogLaw
 from symdiv.divergence.pairs.base import Array, Distribution, Shape, Univariate, bounded
 from symdiv.divergence.pairs.forms import Form
 from symdiv.divergence.pairs.generated.forms import FORMS
-from symdiv.divergence.pairs.precise import generated, refine
+from symdiv.divergence.pairs.precise import generated
 
 _BY_PARAMETERS = {(form.name, frozenset(form.domains)): form for form in FORMS}
 
@@ -160,7 +160,7 @@ class Member(Univariate):
         values = np.asarray(kernels.kl(*arguments) if is_kl else kernels.renyi(*arguments, order))
         if "shift" in first.parameters or "shift" in second.parameters:
             values = np.where(first._shift == second._shift, values, np.nan)
-        return refine(values, first, second, order)
+        return values
 
     def _precise_form(self, other: Distribution, order: float) -> Any:
         pair = self._matched(other)

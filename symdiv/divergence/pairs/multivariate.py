@@ -10,7 +10,7 @@ from symdiv.divergence.pairs.base import Array, Distribution
 from symdiv.divergence.pairs.categorical import totals
 from symdiv.divergence.pairs.forms import Domain
 from symdiv.divergence.pairs.members import Member
-from symdiv.divergence.pairs.precise import refine
+from symdiv.divergence.pairs.precise import closed_forms, generated
 
 _REAL = Domain(-np.inf, False, np.inf, False, False)
 _POSITIVE = Domain(0, False, np.inf, False, False)
@@ -51,8 +51,7 @@ class MultivariateNormal(_Multivariate):
             _rows(array, shape, core) for array, core in zip(arrays, self._core * 2, strict=True)
         ]
         flat.append(_rows(np.asarray(order), shape, 0))
-        values = divergences(*flat).reshape(shape)
-        return refine(values, self, other, order)
+        return divergences(*flat).reshape(shape)
 
     def _precise_form(self, other: Distribution, order: float) -> Any:
         from mpmath import mp
@@ -97,14 +96,11 @@ class Dirichlet(_Multivariate):
 
     def _closed_form(self, other: Distribution, order: Any) -> Array:
         first, second = _breaks(self.parameters["alpha"]), _breaks(*self._partner(other))
-        parts = first._closed_form(second, order if np.isscalar(order) else order[..., None])
-        assert parts is not None
-        return np.asarray(totals(parts))
+        order = order if np.isscalar(order) else order[..., None]
+        return np.asarray(totals(closed_forms(first, second, order)))
 
     def _precise_form(self, other: Distribution, order: float) -> Any:
         from mpmath import mp
-
-        from symdiv.divergence.pairs.precise import generated
 
         row = _breaks(self.parameters["alpha"])._form.row
         part = generated("kl" if order == 1 else "renyi", row)

@@ -26,6 +26,13 @@ def generated(kind: str, row: int) -> Callable[..., Any]:
     )
 
 
+def closed_forms(first: Distribution, second: Distribution, order: Any) -> Array:
+    """Return the divergences of two arrays that have closed forms."""
+    values = first._closed_form(second, order)
+    assert values is not None
+    return refine(values, first, second, order)
+
+
 def refine(values: Array, first: Distribution, second: Distribution, order: Any) -> Array:
     """Replace the negative values, for which a kernel could not vouch."""
     if np.fmin.reduce(values, axis=None, initial=0) < 0:

@@ -25,6 +25,10 @@ def split_number(value: Expr) -> tuple[float, float]:
 class BallScope:
     """A C block. Each expression is evaluated once, as is each symbol in `definitions`."""
 
+    prefix = "b"
+    #: Whether to use log1p and expm1 where they apply.
+    rewrites = True
+
     def __init__(self, names: Mapping[Expr, str], definitions: Mapping[Symbol, Expr]) -> None:
         self.lines: list[str] = []
         self._names, self._definitions, self._numbers = dict(names), definitions, count()
@@ -48,7 +52,7 @@ class BallScope:
             return " & ".join(sure), " & ".join(possible)
         test = condition.reversed if ">" in condition.rel_op else condition
         if all(side.is_Atom for side in test.args):
-            left, right = (f"b_high({self.value(side)})" for side in test.args)
+            left, right = (f"{self.prefix}_high({self.value(side)})" for side in test.args)
             return (f"{_COMPARISONS[test.rel_op]}({left}, {right})",) * 2
         margin = self.value(test.rhs - test.lhs)
         holds, fails = ("positive", "non_negative")[:: 1 if test.rel_op == "<" else -1]
@@ -83,7 +87,8 @@ class BallScope:
             return self.value(self._definitions[expr])
         if expr.is_number:
             high, low = split_number(expr) if expr is not S.NaN else (float("nan"), 0.0)
-            return f"b_constant({high!r}, {low!r})" if low else f"b_set({literal(high)})"
+            number = f"constant({high!r}, {low!r})" if low else f"set({literal(high)})"
+            return f"{self.prefix}_{number}"
         if expr.is_Add:
             return self._sum(expr)
         if expr.is_Mul or (expr.is_Pow and expr.exp.is_Integer):
@@ -94,7 +99,7 @@ class BallScope:
             (first, test), *rest = expr.args
             choices = self.value(first), self.value(sympy.Piecewise(*rest))
             return self._call("select", self.mask(test)[0], *choices)
-        if isinstance(expr, log) and expr.args[0].as_coeff_Add()[0] == 1:
+        if self.rewrites and isinstance(expr, log) and expr.args[0].as_coeff_Add()[0] == 1:
             return self.value(log_step(1, expr.args[0], expr.args[0] - 1))
         if isinstance(expr, sympy.polygamma):
             return self._call("digamma", self.value(expr.args[1]))
@@ -103,7 +108,7 @@ class BallScope:
 
     def _sum(self, expr: Add) -> str:
         constant, rest = expr.as_coeff_Add()
-        if constant and isinstance(power := -rest / constant, exp):
+        if self.rewrites and constant and isinstance(power := -rest / constant, exp):
             return self.value(-constant * expm1(power.exp))
         # Terms that are already known come first, and so do the parameters: their sum may be exact.
         terms = sorted(sympy.ordered(expr.args), key=lambda term: term.count_ops() > 1)
@@ -112,7 +117,8 @@ class BallScope:
     def _product(self, expr: Expr) -> str:
         coefficient, rest = expr.as_coeff_Mul()
         if coefficient < 0:
-            return f"b_neg({self.value(Mul(-coefficient, rest, evaluate=coefficient == -1))})"
+            opposite = Mul(-coefficient, rest, evaluate=coefficient == -1)
+            return f"{self.prefix}_neg({self.value(opposite)})"
         above, below = list[Expr](), list[Expr]()
         for factor in sympy.ordered(Mul.make_args(expr)):
             base, power = factor.args if factor.is_Pow and factor.exp.is_Integer else (factor, 1)

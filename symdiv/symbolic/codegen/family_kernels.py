@@ -7,12 +7,14 @@ from sympy import And, Expr, Set, Symbol, nan, oo
 
 from symdiv.symbolic.codegen.balls import BallScope
 from symdiv.symbolic.codegen.statements import Definitions, indent
+from symdiv.symbolic.codegen.textbook import textbook_body
 from symdiv.symbolic.families.definition import COUNT, EXTENDED, Case, Family, x
 from symdiv.symbolic.families.derivation import Pair
 from symdiv.symbolic.families.reduction import Reduction
 from symdiv.symbolic.stabilise.lowering import q
 
 _DIVERGENCE = "KERNEL void @(const double **in, double order, double *out, size_t n) {"
+_ARRAYS = "in, order, out, n"
 _DENSITY = """\
 KERNEL void @(const double *parameters, double shift, const double *anchor,
         const double *offset, double *high, double *low, double *error, size_t n) {"""
@@ -43,7 +45,7 @@ def _print_divergence(
     definitions: Definitions, name: str, row: int, pair: Pair, reduction: Reduction, kl: str | None
 ) -> str:
     """Define a Rényi kernel that hands order 1 to `kl`, or without that a Kullback-Leibler one."""
-    renyi, kind = bool(kl), "renyi" if kl else "kl"
+    renyi = bool(kl)
     parameters = [*pair.twins, *pair.twins.values()]
     names = {q: "q"} | {symbol: f"a[{k}]" for k, symbol in enumerate(parameters)}
     scope = BallScope(names, reduction.definitions | reduction.steps)
@@ -67,9 +69,16 @@ def _print_divergence(
     scope.cases([pair.equal(), *regular, Case(True, nan)])
     header = "INLINE ball @(const ball *a, ball q) {"
     body = _function(definitions, f"{name}_at", header, [*scope.lines, "return state.value;"])
-    call = f"certify({body}, {len(parameters)}, FINER_KERNEL({row}, {kind}), in, order, out, n);"
-    lines = [f"if (order == 1.0) {kl}(in, order, out, n);", f"else {call}"] if kl else [call]
-    return _function(definitions, name, _DIVERGENCE, lines)
+    count = len(parameters)
+    balls = _function(definitions, f"{name}_balls", _DIVERGENCE, [f"certify({body}, {count}, {_ARRAYS});"])
+    if kl:
+        otherwise = f"else ESCALATE({balls}, NULL, {row}, renyi, {count});"
+        return _function(definitions, name, _DIVERGENCE, [f"if (order == 1.0) {kl}({_ARRAYS});", otherwise])
+    quick = "NULL"
+    if regular:
+        lines = ["#ifdef FINER", *textbook_body(pair, reduction), "#endif"]
+        quick = _function(definitions, f"{name}_quick", _DIVERGENCE.replace("KERNEL", "OPTIONAL"), lines)
+    return _function(definitions, name, _DIVERGENCE, [f"ESCALATE({balls}, {quick}, {row}, kl, {count});"])
 
 
 def _inside(symbols: list[Symbol], domains: list[Set], closed: bool) -> And:
