@@ -13,7 +13,6 @@ cdef extern from "families/table.h":
     const family_kernels *symdiv_families_avx512
     const family_kernels *symdiv_fine_families_baseline
     const family_kernels *symdiv_fine_families_avx2
-    const family_kernels *symdiv_fine_families_avx512
     const map_kernel symdiv_families_baseline_exp, symdiv_families_avx2_exp
     const map_kernel symdiv_families_avx512_exp
 
@@ -27,7 +26,7 @@ cdef class FamilyKernels:
         if variant == "avx2":
             rough, fine = symdiv_families_avx2, symdiv_fine_families_avx2
         elif variant == "avx512":
-            rough, fine = symdiv_families_avx512, symdiv_fine_families_avx512
+            rough, fine = symdiv_families_avx512, symdiv_fine_families_avx2
         self.kl = make_ufunc(rough[row].kl, 2 * parameters, False, f"{name}_kl")
         self.renyi = make_ufunc(rough[row].renyi, 2 * parameters, True, f"{name}_renyi")
         self.rough_density, self.fine_density = rough[row].density, fine[row].density

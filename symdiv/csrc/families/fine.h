@@ -1,9 +1,10 @@
 /* The arithmetic under ball.h, on unevaluated sums of two doubles. rough.h has the same names. */
 #include "../elementary.h"
 #include "../generated/series.h"
+#include "table.h"
 
 #define UNIT 0x1p-102
-#define OPERATION KERNEL __attribute__((noinline, unused))
+#define OPERATION OUTLINED
 #define STIRLING_TERMS 14
 #define STIRLING_START 24
 

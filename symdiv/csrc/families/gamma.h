@@ -3,7 +3,6 @@
  * Each moves a small argument up by STIRLING_START with the recurrence, and then sums Stirling's
  * series. Their errors are a few units in the sum of the sizes of their terms.
  */
-#define SPECIAL KERNEL __attribute__((noinline, unused))
 
 INLINE vm is_small(real x) { return v_lt(r_high(x), v_set(STIRLING_START)); }
 
@@ -52,7 +51,7 @@ INLINE real skipped_slope(real x) {
     return r_select(is_small(x), r_div(slope, product), r_set(0));
 }
 
-SPECIAL ball b_loggamma(ball x) {
+OUTLINED ball b_loggamma(ball x) {
     const vm small = is_small(x.value);
     const real moved = moved_up(small, x.value), logarithm = r_log(moved);
     const real large = stirling(moved, logarithm);
@@ -63,7 +62,7 @@ SPECIAL ball b_loggamma(ball x) {
     return rounded(value, 3, if_clear(b_high(x), x.error, error));
 }
 
-SPECIAL ball b_digamma(ball x) {
+OUTLINED ball b_digamma(ball x) {
     const real moved = moved_up(is_small(x.value), x.value), logarithm = r_log(moved);
     const real skipped = skipped_slope(x.value);
     const vd inverse = about_inverse(b_high(x));
@@ -74,7 +73,7 @@ SPECIAL ball b_digamma(ball x) {
 }
 
 /* log Γ(new) - log Γ(old), given step = new - old. Every term has the step as a factor. */
-SPECIAL ball b_loggamma_step(ball old, ball new, ball step) {
+OUTLINED ball b_loggamma_step(ball old, ball new, ball step) {
     const vm down = v_lt(b_high(step), v_set(0));
     const ball base = b_select(down, new, old);
     const real low = base.value, rise = b_abs(step).value, high = r_add(low, rise);

@@ -2,8 +2,6 @@
  *
  * The generator bounds its error, in symbolic/families/bounds.py. Each step takes GROUP vectors.
  */
-#define GROUPED KERNEL __attribute__((noinline, unused)) void
-
 #define q_set v_set
 #define q_constant(high, low) v_set(high)
 #define q_high(x) (x)
@@ -22,10 +20,10 @@ INLINE vd normal_log(vd x) {
     return log_reduced(x * 0x1p-60, k, (vd)((vbits)x - (field << 52) + (vbits)v_set(1)) - 1.0);
 }
 
-GROUPED q_log(vd *restrict y, const vd *x) { EACH y[k] = normal_log(x[k]); }
-GROUPED q_exp(vd *restrict y, const vd *x) { EACH y[k] = v_exp(x[k]); }
+OUTLINED void q_log(vd *restrict y, const vd *x) { EACH y[k] = normal_log(x[k]); }
+OUTLINED void q_exp(vd *restrict y, const vd *x) { EACH y[k] = v_exp(x[k]); }
 
-GROUPED q_loggamma(vd *restrict y, const vd *x) {
+OUTLINED void q_loggamma(vd *restrict y, const vd *x) {
     vd moved[GROUP], product[GROUP], logarithm[GROUP];
     EACH moved[k] = moved_up(is_small(x[k]), x[k]);
     EACH product[k] = v_select(is_small(x[k]), rising(x[k], NULL), v_set(1));
@@ -34,7 +32,7 @@ GROUPED q_loggamma(vd *restrict y, const vd *x) {
     EACH y[k] = stirling(moved[k], logarithm[k]) - y[k];
 }
 
-GROUPED q_digamma(vd *restrict y, const vd *x) {
+OUTLINED void q_digamma(vd *restrict y, const vd *x) {
     vd moved[GROUP];
     EACH moved[k] = moved_up(is_small(x[k]), x[k]);
     q_log(y, moved);

@@ -18,10 +18,24 @@ INLINE size_t list_undecided(const double *values, size_t n, uint16_t *places) {
     return count;
 }
 
-/* `tiers` ends with NULL. Results are held back, since `out` may be one of the inputs. */
-KERNEL __attribute__((noinline)) void run_tiers(const divergence_kernel *tiers, int arrays,
-                                                const double **in, double order, double *out,
-                                                size_t n) {
+/* The quick kernel takes whole groups. This pads the last one. */
+INLINE void run_quick(divergence_kernel quick, int arrays, const double **in, double *out,
+                      size_t n) {
+    const size_t left = n % (GROUP * LANES), whole = n - left;
+    double padded[MOST_ARRAYS][GROUP * LANES];
+    const double *last[MOST_ARRAYS];
+    quick(in, 1, out, whole);
+    if (!left) return;
+    for (int k = 0; k < arrays; k++) {
+        for (size_t i = 0; i < GROUP * LANES; i++) padded[k][i] = in[k][whole + (i < left ? i : 0)];
+        last[k] = padded[k];
+    }
+    quick(last, 1, out + whole, GROUP * LANES);
+}
+
+/* Results are held back, since `out` may be one of the inputs. `quick` may be NULL. */
+OUTLINED void run_tiers(divergence_kernel quick, ball_function balls, divergence_kernel fine,
+                        int arrays, const double **in, double order, double *out, size_t n) {
     double values[TIER_BLOCK], gathered[MOST_ARRAYS][TIER_BATCH];
     uint16_t places[TIER_BLOCK];
     const double *block[MOST_ARRAYS], *batch[MOST_ARRAYS];
@@ -29,15 +43,18 @@ KERNEL __attribute__((noinline)) void run_tiers(const divergence_kernel *tiers, 
     for (size_t start = 0; start < n; start += TIER_BLOCK) {
         const size_t length = n - start < TIER_BLOCK ? n - start : TIER_BLOCK;
         for (int k = 0; k < arrays; k++) block[k] = in[k] + start, batch[k] = gathered[k];
-        tiers[0](block, order, values, length);
+        if (quick) run_quick(quick, arrays, block, values, length);
+        else certify(balls, arrays, block, order, values, length);
+
         size_t count = list_undecided(values, length, places);
-        for (const divergence_kernel *tier = tiers + 1; *tier; tier++) {
+        for (int last = !quick; last < 2; last++) {
             size_t left = 0;
             for (size_t done = 0; done < count; done += TIER_BATCH) {
                 const size_t size = count - done < TIER_BATCH ? count - done : TIER_BATCH;
                 for (int k = 0; k < arrays; k++)
                     for (size_t i = 0; i < size; i++) gathered[k][i] = block[k][places[done + i]];
-                (*tier)(batch, order, gathered[0], size);
+                if (last) fine(batch, order, gathered[0], size);
+                else certify(balls, arrays, batch, order, gathered[0], size);
                 for (size_t i = 0; i < size; i++) {
                     values[places[done + i]] = gathered[0][i];
                     places[left] = places[done + i];

@@ -5,7 +5,6 @@
 
 #define TOLERANCE 0x1p-40
 #define MOST_ARRAYS 8
-#define OPTIONAL KERNEL __attribute__((unused))
 
 /* A divergence part of the way through its cases. The lanes in `open` have met none so far. */
 typedef struct {
@@ -17,16 +16,18 @@ INLINE cases start_cases(void) {
     return (cases){{r_set(0), v_set(INFINITY)}, v_eq(v_set(0), v_set(0))};
 }
 
-INLINE void settle(cases *state, vm lanes, ball value) {
+OPERATION void settle(cases *state, vm lanes, ball value) {
     state->value = b_select(state->open & lanes, value, state->value);
 }
 
+typedef ball (*ball_function)(const vd *parameters, ball order);
+
 /* Evaluate a divergence on balls, and keep the results whose errors are small enough. */
-INLINE void certify(ball (*divergence)(const ball *, ball), int arrays, const double **in,
-                    double order, double *out, size_t n) {
+OUTLINED void certify(ball_function divergence, int arrays, const double **in, double order,
+                      double *out, size_t n) {
     for (size_t i = 0; i < n; i += LANES) {
-        ball parameters[MOST_ARRAYS];
-        for (int k = 0; k < arrays; k++) parameters[k] = b_exact(v_load(in[k] + i, n - i, NAN));
+        vd parameters[MOST_ARRAYS];
+        for (int k = 0; k < arrays; k++) parameters[k] = v_load(in[k] + i, n - i, NAN);
         const ball found = divergence(parameters, b_set(order));
         const vd value = b_high(found);
         const vm sure = v_eq(found.error, v_set(0))
@@ -38,28 +39,26 @@ INLINE void certify(ball (*divergence)(const ball *, ball), int arrays, const do
 #ifdef FINER
 #include "quick.h"
 #include "tiers.h"
-#define ESCALATE(balls, quick, row, kind, arrays) do { \
-    const divergence_kernel tiers[] = {quick, balls, FINER[row].kind, NULL}; \
-    run_tiers(tiers + !tiers[0], arrays, in, order, out, n); \
-} while (0)
+#define ESCALATE(quick, balls, finer, arrays) \
+    run_tiers(quick, balls, finer, arrays, in, order, out, n)
 #else
-#define ESCALATE(balls, quick, row, kind, arrays) balls(in, order, out, n)
+#define ESCALATE(quick, balls, finer, arrays) certify(balls, arrays, in, order, out, n)
 #endif
 
-INLINE ball load_anchor(double shift, const double *anchor, size_t left) {
-    const ball start = b_exact(v_load(anchor, left, 1));
+INLINE ball load_anchor(double shift, const double *anchor) {
+    const ball start = b_exact(v_load(anchor, LANES, 0));
     return shift ? b_sub(start, b_set(shift)) : start;
 }
 
 /* The point plus c. Where c cancels the anchor, the offset keeps all its digits. */
 INLINE ball b_moved(ball start, ball c, ball step) { return b_add(b_add(start, c), step); }
 
-INLINE void store_density(ball x, double *high, double *low, double *error, size_t left) {
+OPERATION void store_density(ball x, double *high, double *low, double *error) {
     const vm finite = v_lt(size_of(x.value), v_set(INFINITY));
     const vm known = v_eq(x.error, v_set(0)) | (finite & v_eq(x.error, x.error));
-    v_store(high, left, v_select(finite, b_high(x), v_set(-INFINITY)));
-    v_store(low, left, v_select(finite, r_low(x.value), v_set(0)));
-    v_store(error, left, v_select(known, x.error, v_set(INFINITY)));
+    v_store(high, LANES, v_select(finite, b_high(x), v_set(-INFINITY)));
+    v_store(low, LANES, v_select(finite, r_low(x.value), v_set(0)));
+    v_store(error, LANES, v_select(known, x.error, v_set(INFINITY)));
 }
 
 #include "../generated/families.h"

@@ -13,8 +13,7 @@ from symdiv.symbolic.families.derivation import Pair
 from symdiv.symbolic.families.reduction import Reduction
 from symdiv.symbolic.stabilise.lowering import q
 
-_DIVERGENCE = "KERNEL void @(const double **in, double order, double *out, size_t n) {"
-_ARRAYS = "in, order, out, n"
+_DIVERGENCE = "void @(const double **in, double order, double *out, size_t n) {"
 _DENSITY = """\
 KERNEL void @(const double *parameters, double shift, const double *anchor,
         const double *offset, double *high, double *low, double *error, size_t n) {"""
@@ -47,7 +46,7 @@ def _print_divergence(
     """Define a Rényi kernel that hands order 1 to `kl`, or without that a Kullback-Leibler one."""
     renyi = bool(kl)
     parameters = [*pair.twins, *pair.twins.values()]
-    names = {q: "q"} | {symbol: f"a[{k}]" for k, symbol in enumerate(parameters)}
+    names = {q: "q"} | {symbol: f"b_exact(a[{k}])" for k, symbol in enumerate(parameters)}
     scope = BallScope(names, reduction.definitions | reduction.steps)
     domains = [*pair.family.parameters.values()] * 2
     interior, valid = (
@@ -67,18 +66,16 @@ def _print_divergence(
     ]
     regular = [Case(test, reduction.stabilised(value)) for test, value in reduction.cases[renyi]]
     scope.cases([pair.equal(), *regular, Case(True, nan)])
-    header = "INLINE ball @(const ball *a, ball q) {"
+    header = "KERNEL ball @(const vd *a, ball q) {"
     body = _function(definitions, f"{name}_at", header, [*scope.lines, "return state.value;"])
-    count = len(parameters)
-    balls = _function(definitions, f"{name}_balls", _DIVERGENCE, [f"certify({body}, {count}, {_ARRAYS});"])
-    if kl:
-        otherwise = f"else ESCALATE({balls}, NULL, {row}, renyi, {count});"
-        return _function(definitions, name, _DIVERGENCE, [f"if (order == 1.0) {kl}({_ARRAYS});", otherwise])
     quick = "NULL"
-    if regular:
+    if regular and not renyi:
         lines = ["#ifdef FINER", *textbook_body(pair, reduction), "#endif"]
-        quick = _function(definitions, f"{name}_quick", _DIVERGENCE.replace("KERNEL", "OPTIONAL"), lines)
-    return _function(definitions, name, _DIVERGENCE, [f"ESCALATE({balls}, {quick}, {row}, kl, {count});"])
+        quick = _function(definitions, f"{name}_quick", f"OUTLINED {_DIVERGENCE}", lines)
+    finer = f"FINER[{row}].{'renyi' if renyi else 'kl'}"
+    call = f"ESCALATE({quick}, {body}, {finer}, {len(parameters)});"
+    lines = [f"if (order == 1.0) {kl}(in, order, out, n);", f"else {call}"] if kl else [call]
+    return _function(definitions, name, f"KERNEL {_DIVERGENCE}", lines)
 
 
 def _inside(symbols: list[Symbol], domains: list[Set], closed: bool) -> And:
@@ -115,10 +112,10 @@ def _print_density(definitions: Definitions, name: str, family: Family) -> str:
     varying = hoist(family.log_density)
     loop = outer.inner(constants | {x: "x", start: "start", step: "step"})
     loop.lines += [
-        "const ball start = load_anchor(shift, anchor + i, n - i);",
-        "const ball step = b_exact(v_load(offset + i, n - i, 0));",
+        "const ball start = load_anchor(shift, anchor + i);",
+        "const ball step = b_exact(v_load(offset + i, LANES, 0));",
         "const ball x __attribute__((unused)) = b_add(start, step);",
     ]
-    loop.lines.append(f"store_density({loop.value(varying)}, high + i, low + i, error + i, n - i);")
+    loop.lines.append(f"store_density({loop.value(varying)}, high + i, low + i, error + i);")
     body = [*outer.lines, "for (size_t i = 0; i < n; i += LANES) {", *indent(loop.lines), "}"]
     return _function(definitions, name, _DENSITY, body)

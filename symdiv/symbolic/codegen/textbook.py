@@ -20,7 +20,9 @@ class _GroupScope(BallScope):
     def _call(self, operation: str, *arguments: str) -> str:
         name = f"x{next(self._numbers)}"
         if operation not in ("log", "exp", "loggamma", "digamma"):
-            self.lines.append(f"vd {name}[GROUP]; EACH {name}[k] = q_{operation}({', '.join(arguments)});")
+            self.lines.append(
+                f"vd {name}[GROUP]; EACH {name}[k] = q_{operation}({', '.join(arguments)});"
+            )
         elif arguments[0].endswith("[k]"):
             self.lines.append(f"vd {name}[GROUP]; q_{operation}({name}, {arguments[0][:-3]});")
         else:
@@ -33,7 +35,7 @@ def textbook_body(pair: Pair, reduction: Reduction) -> list[str]:
     parameters = [*pair.twins, *pair.twins.values()]
     scope = _GroupScope({symbol: f"a{j}[k]" for j, symbol in enumerate(parameters)}, {})
     for j in range(len(parameters)):
-        scope.lines.append(f"vd a{j}[GROUP]; load_group(a{j}, in[{j}] + i, n - i);")
+        scope.lines.append(f"vd a{j}[GROUP]; load_group(a{j}, in[{j}] + i, GROUP * LANES);")
     domains = [*pair.family.parameters.values()] * 2
     safe = " & ".join(_safe(scope.value(s), d) for s, d in zip(parameters, domains, strict=True))
     result = "v_set(UNDECIDED)"
@@ -45,8 +47,13 @@ def textbook_body(pair: Pair, reduction: Reduction) -> list[str]:
             plain = value.xreplace(reduction.definitions).replace(Add, _one_logarithm)
             found = f"accept(safe, {scope.value(plain)}, {scope.value(error_bound(plain))})"
         result = found if test is S.true else f"v_select({scope.mask(test)[0]}, {found}, {result})"
-    last = ["vd y[GROUP];", "EACH {", *indent([f"const vm safe = {safe};", f"y[k] = {result};"]), "}"]
-    lines = [*scope.lines, *last, "store_group(out + i, n - i, y);"]
+    last = [
+        "vd y[GROUP];",
+        "EACH {",
+        *indent([f"const vm safe = {safe};", f"y[k] = {result};"]),
+        "}",
+    ]
+    lines = [*scope.lines, *last, "store_group(out + i, GROUP * LANES, y);"]
     return ["for (size_t i = 0; i < n; i += GROUP * LANES) {", *indent(lines), "}"]
 
 
