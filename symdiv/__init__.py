@@ -38,7 +38,17 @@ __all__ = [
     "symbolic",
 ]
 
-_SUBPACKAGES = ("comparison", "datasets", "kernels", "plots", "sklearn", "symbolic")
+_SUBPACKAGES = (
+    "comparison",
+    "datasets",
+    "divergence",
+    "kernels",
+    "models",
+    "plots",
+    "selection",
+    "sklearn",
+    "symbolic",
+)
 # Searched from the lightest up. Each imports those before it anyway.
 _HOMES = (
     "divergence",

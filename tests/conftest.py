@@ -1,8 +1,11 @@
+import gc
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+# Full collections over the objects of pandas and SymPy would take a sixth of the time.
+gc.set_threshold(200_000)
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

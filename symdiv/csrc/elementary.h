@@ -51,12 +51,16 @@ INLINE vd v_expm1(vd x) {
     return 2.0 * v_fma(half, p, half - 0.5);
 }
 
-/* log(x), where x = 2^k (1 + f) and 1 + f is between sqrt(1/2) and sqrt(2). With s = f / (2 + f),
+/* log(2^k (1 + f)), where 1 + f is between sqrt(1/2) and sqrt(2). With s = f / (2 + f),
  * log(1 + f) is 2 artanh(s), and 2s is f - s f. */
+INLINE vd log_of_parts(vd k, vd f, vd s) {
+    const vd z = s * s, small = v_fma(s, v_fma(z, log_polynomial(z), -f), k * LN2_LOW);
+    return v_fma(k, v_set(LN2_HIGH), f + small);
+}
+
+/* The same for x = 2^k (1 + f), which may be zero, negative or infinite. */
 INLINE vd log_reduced(vd x, vd k, vd f) {
-    const vd s = f / (2.0 + f), z = s * s;
-    const vd small = v_fma(s, v_fma(z, log_polynomial(z), -f), k * LN2_LOW);
-    return v_log_edges(v_fma(k, v_set(LN2_HIGH), f + small), x);
+    return v_log_edges(log_of_parts(k, f, f / (2.0 + f)), x);
 }
 
 INLINE vd v_log(vd x) {

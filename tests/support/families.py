@@ -11,6 +11,7 @@ PUBLIC = [form for form in FORMS if not form.name.startswith("_")]
 # For each region, the spread of the logarithms of the parameters, and of the steps between members.
 REGIONS = {
     "usual": (0.7, (-0.5, 0)),
+    "close": (1.5, (-3, 0)),
     "nearly equal": (1.5, (-16, -2)),
     "large and small": (10, (-12, 1)),
     "extreme": (60, (-16, 2)),

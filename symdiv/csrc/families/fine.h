@@ -48,7 +48,12 @@ INLINE real r_mul(real a, real b) {
     return renormalise(product.high, v_fma(a.high, b.low, v_fma(a.low, b.high, product.low)));
 }
 
-OPERATION real r_fma(real a, real b, real c) { return r_add(r_mul(a, b), c); }
+/* Its error is relative to the larger of its two terms, and not to their sum. */
+INLINE real r_fma(real a, real b, real c) {
+    const real product = two_product(a.high, b.high), sum = two_sum(product.high, c.high);
+    const vd low = v_fma(a.high, b.low, v_fma(a.low, b.high, product.low + c.low));
+    return renormalise(sum.high, sum.low + low);
+}
 
 OPERATION real r_div(real a, real b) {
     const vd first = a.high / b.high;

@@ -18,31 +18,21 @@ INLINE size_t list_undecided(const double *values, size_t n, uint16_t *places) {
     return count;
 }
 
-/* The quick kernel takes whole groups. This pads the last one. */
-INLINE void run_quick(divergence_kernel quick, int arrays, const double **in, double *out,
-                      size_t n) {
-    const size_t left = n % (GROUP * LANES), whole = n - left;
-    double padded[MOST_ARRAYS][GROUP * LANES];
-    const double *last[MOST_ARRAYS];
-    quick(in, 1, out, whole);
-    if (!left) return;
-    for (int k = 0; k < arrays; k++) {
-        for (size_t i = 0; i < GROUP * LANES; i++) padded[k][i] = in[k][whole + (i < left ? i : 0)];
-        last[k] = padded[k];
-    }
-    quick(last, 1, out + whole, GROUP * LANES);
-}
-
-/* Results are held back, since `out` may be one of the inputs. `quick` may be NULL. */
-OUTLINED void run_tiers(divergence_kernel quick, ball_function balls, divergence_kernel fine,
+/* `quick` may be NULL. */
+OUTLINED void run_tiers(quick_kernel quick, ball_function balls, divergence_kernel fine,
                         int arrays, const double **in, double order, double *out, size_t n) {
-    double values[TIER_BLOCK], gathered[MOST_ARRAYS][TIER_BATCH];
+    double held[TIER_BLOCK], gathered[MOST_ARRAYS][TIER_BATCH];
     uint16_t places[TIER_BLOCK];
     const double *block[MOST_ARRAYS], *batch[MOST_ARRAYS];
 
     for (size_t start = 0; start < n; start += TIER_BLOCK) {
         const size_t length = n - start < TIER_BLOCK ? n - start : TIER_BLOCK;
-        for (int k = 0; k < arrays; k++) block[k] = in[k] + start, batch[k] = gathered[k];
+        /* Results are held back if they would overwrite an input, or run past the end. */
+        double *values = length % LANES ? held : out + start;
+        for (int k = 0; k < arrays; k++) {
+            block[k] = in[k] + start, batch[k] = gathered[k];
+            if (block[k] < out + start + length && out + start < block[k] + length) values = held;
+        }
         if (quick) run_quick(quick, arrays, block, values, length);
         else certify(balls, arrays, block, order, values, length);
 
@@ -63,6 +53,6 @@ OUTLINED void run_tiers(divergence_kernel quick, ball_function balls, divergence
             }
             count = left;
         }
-        memcpy(out + start, values, length * sizeof(double));
+        if (values == held) memcpy(out + start, values, length * sizeof(double));
     }
 }

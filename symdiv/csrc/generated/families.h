@@ -32,46 +32,42 @@ KERNEL ball normal_loc_scale_kl_at(const vd *a, ball q) {
     return state.value;
 }
 
-OUTLINED void normal_loc_scale_kl_quick(const double **in, double order, double *out, size_t n) {
+OUTLINED void normal_loc_scale_kl_quick(const double *const *in, double *out, size_t m) {
     #ifdef FINER
-    for (size_t i = 0; i < n; i += GROUP * LANES) {
-        vd a0[GROUP]; load_group(a0, in[0] + i, GROUP * LANES);
-        vd a1[GROUP]; load_group(a1, in[1] + i, GROUP * LANES);
-        vd a2[GROUP]; load_group(a2, in[2] + i, GROUP * LANES);
-        vd a3[GROUP]; load_group(a3, in[3] + i, GROUP * LANES);
-        vd x0[GROUP]; EACH x0[k] = q_div(a3[k], a1[k]);
-        vd x1[GROUP]; q_log(x1, x0);
-        vd x2[GROUP]; EACH x2[k] = q_add(q_set(-0.5), x1[k]);
-        vd x3[GROUP]; EACH x3[k] = q_mul(q_set(0.5), a1[k]);
-        vd x4[GROUP]; EACH x4[k] = q_mul(x3[k], a1[k]);
-        vd x5[GROUP]; EACH x5[k] = q_mul(a3[k], a3[k]);
-        vd x6[GROUP]; EACH x6[k] = q_div(x4[k], x5[k]);
-        vd x7[GROUP]; EACH x7[k] = q_add(x2[k], x6[k]);
-        vd x8[GROUP]; EACH x8[k] = q_add(a2[k], q_neg(a0[k]));
-        vd x9[GROUP]; EACH x9[k] = q_mul(q_set(0.5), x8[k]);
-        vd x10[GROUP]; EACH x10[k] = q_mul(x9[k], x8[k]);
-        vd x11[GROUP]; EACH x11[k] = q_mul(a3[k], a3[k]);
-        vd x12[GROUP]; EACH x12[k] = q_div(x10[k], x11[k]);
-        vd x13[GROUP]; EACH x13[k] = q_add(x7[k], x12[k]);
-        vd x14[GROUP]; EACH x14[k] = q_mul(q_set(4.0), a1[k]);
-        vd x15[GROUP]; EACH x15[k] = q_mul(x14[k], a1[k]);
-        vd x16[GROUP]; EACH x16[k] = q_mul(a3[k], a3[k]);
-        vd x17[GROUP]; EACH x17[k] = q_div(x15[k], x16[k]);
-        vd x18[GROUP]; EACH x18[k] = q_add(q_set(3.5), x17[k]);
-        vd x19[GROUP]; EACH x19[k] = q_size(x1[k]);
-        vd x20[GROUP]; EACH x20[k] = q_mul(q_set(6.0), x19[k]);
-        vd x21[GROUP]; EACH x21[k] = q_add(x18[k], x20[k]);
-        vd x22[GROUP]; EACH x22[k] = q_mul(q_set(5.0), x8[k]);
-        vd x23[GROUP]; EACH x23[k] = q_mul(x22[k], x8[k]);
-        vd x24[GROUP]; EACH x24[k] = q_mul(a3[k], a3[k]);
-        vd x25[GROUP]; EACH x25[k] = q_div(x23[k], x24[k]);
-        vd x26[GROUP]; EACH x26[k] = q_add(x21[k], x25[k]);
-        vd y[GROUP];
-        EACH {
-            const vm safe = v_lt(v_abs(a0[k]), v_set(0x1p100)) & v_lt(v_set(0x1p-100), a1[k]) & v_lt(a1[k], v_set(0x1p100)) & v_lt(v_abs(a2[k]), v_set(0x1p100)) & v_lt(v_set(0x1p-100), a3[k]) & v_lt(a3[k], v_set(0x1p100));
-            y[k] = accept(safe, x13[k], x26[k]);
-        }
-        store_group(out + i, GROUP * LANES, y);
+    vd t4[PASS];
+    ALL {
+        const vd x0 = q_div(q_input(3), q_input(1));
+        t4[k] = x0;
+    }
+    q_log(t4, m);
+    ALL {
+        const vd x0 = q_add(q_set(-0.5), t4[k]);
+        const vd x1 = q_mul(q_set(0.5), q_input(1));
+        const vd x2 = q_mul(x1, q_input(1));
+        const vd x3 = q_mul(q_input(3), q_input(3));
+        const vd x4 = q_div(x2, x3);
+        const vd x5 = q_add(x0, x4);
+        const vd x6 = q_add(q_input(2), q_neg(q_input(0)));
+        const vd x7 = q_mul(q_set(0.5), x6);
+        const vd x8 = q_mul(x7, x6);
+        const vd x9 = q_mul(q_input(3), q_input(3));
+        const vd x10 = q_div(x8, x9);
+        const vd x11 = q_add(x5, x10);
+        const vd x12 = q_mul(q_set(4.0), q_input(1));
+        const vd x13 = q_mul(x12, q_input(1));
+        const vd x14 = q_mul(q_input(3), q_input(3));
+        const vd x15 = q_div(x13, x14);
+        const vd x16 = q_add(q_set(3.5), x15);
+        const vd x17 = q_size(t4[k]);
+        const vd x18 = q_mul(q_set(6.0), x17);
+        const vd x19 = q_add(x16, x18);
+        const vd x20 = q_mul(q_set(5.0), x6);
+        const vd x21 = q_mul(x20, x6);
+        const vd x22 = q_mul(q_input(3), q_input(3));
+        const vd x23 = q_div(x21, x22);
+        const vd x24 = q_add(x19, x23);
+        const vm safe = v_lt(v_abs(q_input(0)), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(1)) & v_lt(q_input(1), v_set(0x1p100)) & v_lt(v_abs(q_input(2)), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(3)) & v_lt(q_input(3), v_set(0x1p100));
+        v_store(out + k * LANES, LANES, accept(safe, x11, x24));
     }
     #endif
 }
@@ -190,42 +186,44 @@ KERNEL ball laplace_loc_scale_kl_at(const vd *a, ball q) {
     return state.value;
 }
 
-OUTLINED void laplace_loc_scale_kl_quick(const double **in, double order, double *out, size_t n) {
+OUTLINED void laplace_loc_scale_kl_quick(const double *const *in, double *out, size_t m) {
     #ifdef FINER
-    for (size_t i = 0; i < n; i += GROUP * LANES) {
-        vd a0[GROUP]; load_group(a0, in[0] + i, GROUP * LANES);
-        vd a1[GROUP]; load_group(a1, in[1] + i, GROUP * LANES);
-        vd a2[GROUP]; load_group(a2, in[2] + i, GROUP * LANES);
-        vd a3[GROUP]; load_group(a3, in[3] + i, GROUP * LANES);
-        vd x0[GROUP]; EACH x0[k] = q_div(a3[k], a1[k]);
-        vd x1[GROUP]; q_log(x1, x0);
-        vd x2[GROUP]; EACH x2[k] = q_add(q_set(-1.0), x1[k]);
-        vd x3[GROUP]; EACH x3[k] = q_add(a0[k], q_neg(a2[k]));
-        vd x4[GROUP]; EACH x4[k] = q_abs(x3[k]);
-        vd x5[GROUP]; EACH x5[k] = q_div(x4[k], a1[k]);
-        vd x7[GROUP]; EACH x7[k] = q_high(q_neg(x5[k]));
-        vd x8[GROUP]; q_exp(x8, x7);
-        vd x9[GROUP]; EACH x9[k] = q_add(x5[k], x8[k]);
-        vd x10[GROUP]; EACH x10[k] = q_mul(a1[k], x9[k]);
-        vd x11[GROUP]; EACH x11[k] = q_div(x10[k], a3[k]);
-        vd x12[GROUP]; EACH x12[k] = q_add(x2[k], x11[k]);
-        vd x13[GROUP]; EACH x13[k] = q_size(x1[k]);
-        vd x14[GROUP]; EACH x14[k] = q_mul(q_set(5.0), x13[k]);
-        vd x15[GROUP]; EACH x15[k] = q_add(q_set(4.0), x14[k]);
-        vd x16[GROUP]; EACH x16[k] = q_mul(q_set(3.0), x4[k]);
-        vd x17[GROUP]; EACH x17[k] = q_mul(x16[k], x8[k]);
-        vd x18[GROUP]; EACH x18[k] = q_div(x17[k], a3[k]);
-        vd x19[GROUP]; EACH x19[k] = q_add(x15[k], x18[k]);
-        vd x20[GROUP]; EACH x20[k] = q_mul(q_set(9.0), a1[k]);
-        vd x21[GROUP]; EACH x21[k] = q_mul(x20[k], x9[k]);
-        vd x22[GROUP]; EACH x22[k] = q_div(x21[k], a3[k]);
-        vd x23[GROUP]; EACH x23[k] = q_add(x19[k], x22[k]);
-        vd y[GROUP];
-        EACH {
-            const vm safe = v_lt(v_abs(a0[k]), v_set(0x1p100)) & v_lt(v_set(0x1p-100), a1[k]) & v_lt(a1[k], v_set(0x1p100)) & v_lt(v_abs(a2[k]), v_set(0x1p100)) & v_lt(v_set(0x1p-100), a3[k]) & v_lt(a3[k], v_set(0x1p100));
-            y[k] = accept(safe, x12[k], x23[k]);
-        }
-        store_group(out + i, GROUP * LANES, y);
+    vd t4[PASS];
+    ALL {
+        const vd x0 = q_div(q_input(3), q_input(1));
+        t4[k] = x0;
+    }
+    q_log(t4, m);
+    vd t5[PASS];
+    ALL {
+        const vd x0 = q_add(q_input(0), q_neg(q_input(2)));
+        const vd x1 = q_abs(x0);
+        const vd x2 = q_div(x1, q_input(1));
+        t5[k] = q_neg(x2);
+    }
+    q_exp(t5, m);
+    ALL {
+        const vd x0 = q_add(q_set(-1.0), t4[k]);
+        const vd x1 = q_add(q_input(0), q_neg(q_input(2)));
+        const vd x2 = q_abs(x1);
+        const vd x3 = q_div(x2, q_input(1));
+        const vd x4 = q_add(x3, t5[k]);
+        const vd x5 = q_mul(q_input(1), x4);
+        const vd x6 = q_div(x5, q_input(3));
+        const vd x7 = q_add(x0, x6);
+        const vd x8 = q_size(t4[k]);
+        const vd x9 = q_mul(q_set(5.0), x8);
+        const vd x10 = q_add(q_set(4.0), x9);
+        const vd x11 = q_mul(q_set(3.0), x2);
+        const vd x12 = q_mul(x11, t5[k]);
+        const vd x13 = q_div(x12, q_input(3));
+        const vd x14 = q_add(x10, x13);
+        const vd x15 = q_mul(q_set(9.0), q_input(1));
+        const vd x16 = q_mul(x15, x4);
+        const vd x17 = q_div(x16, q_input(3));
+        const vd x18 = q_add(x14, x17);
+        const vm safe = v_lt(v_abs(q_input(0)), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(1)) & v_lt(q_input(1), v_set(0x1p100)) & v_lt(v_abs(q_input(2)), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(3)) & v_lt(q_input(3), v_set(0x1p100));
+        v_store(out + k * LANES, LANES, accept(safe, x7, x18));
     }
     #endif
 }
@@ -386,46 +384,54 @@ KERNEL ball cauchy_loc_scale_kl_at(const vd *a, ball q) {
     return state.value;
 }
 
-OUTLINED void cauchy_loc_scale_kl_quick(const double **in, double order, double *out, size_t n) {
+OUTLINED void cauchy_loc_scale_kl_quick(const double *const *in, double *out, size_t m) {
     #ifdef FINER
-    for (size_t i = 0; i < n; i += GROUP * LANES) {
-        vd a0[GROUP]; load_group(a0, in[0] + i, GROUP * LANES);
-        vd a1[GROUP]; load_group(a1, in[1] + i, GROUP * LANES);
-        vd a2[GROUP]; load_group(a2, in[2] + i, GROUP * LANES);
-        vd a3[GROUP]; load_group(a3, in[3] + i, GROUP * LANES);
-        vd x0[GROUP]; EACH x0[k] = q_mul(q_set(0.25), a1[k]);
-        vd x1[GROUP]; EACH x1[k] = q_div(a3[k], a1[k]);
-        vd x2[GROUP]; EACH x2[k] = q_add(q_set(-1.0), x1[k]);
-        vd x3[GROUP]; EACH x3[k] = q_mul(x2[k], x2[k]);
-        vd x4[GROUP]; EACH x4[k] = q_add(a2[k], q_neg(a0[k]));
-        vd x5[GROUP]; EACH x5[k] = q_mul(x4[k], x4[k]);
-        vd x6[GROUP]; EACH x6[k] = q_mul(a1[k], a1[k]);
-        vd x7[GROUP]; EACH x7[k] = q_div(x5[k], x6[k]);
-        vd x8[GROUP]; EACH x8[k] = q_add(x3[k], x7[k]);
-        vd x9[GROUP]; EACH x9[k] = q_mul(x0[k], x8[k]);
-        vd x10[GROUP]; EACH x10[k] = q_div(x9[k], a3[k]);
-        vd x11[GROUP]; EACH x11[k] = q_add(q_set(1.0), x10[k]);
-        vd x12[GROUP]; q_log(x12, x11);
-        vd x13[GROUP]; EACH x13[k] = q_mul(q_set(3.0), x12[k]);
-        vd x14[GROUP]; EACH x14[k] = q_add(q_set(13.0), x13[k]);
-        vd x15[GROUP]; EACH x15[k] = q_mul(q_set(0.5), a1[k]);
-        vd x16[GROUP]; EACH x16[k] = q_mul(q_set(3.0), a3[k]);
-        vd x17[GROUP]; EACH x17[k] = q_div(x16[k], a1[k]);
-        vd x18[GROUP]; EACH x18[k] = q_add(q_set(1.0), x17[k]);
-        vd x19[GROUP]; EACH x19[k] = q_mul(x15[k], x18[k]);
-        vd x20[GROUP]; EACH x20[k] = q_mul(x19[k], x2[k]);
-        vd x21[GROUP]; EACH x21[k] = q_mul(x20[k], x2[k]);
-        vd x22[GROUP]; EACH x22[k] = q_size(x2[k]);
-        vd x23[GROUP]; EACH x23[k] = q_mul(a3[k], x22[k]);
-        vd x24[GROUP]; EACH x24[k] = q_mul(x23[k], x11[k]);
-        vd x25[GROUP]; EACH x25[k] = q_div(x21[k], x24[k]);
-        vd x26[GROUP]; EACH x26[k] = q_add(x14[k], x25[k]);
-        vd y[GROUP];
-        EACH {
-            const vm safe = v_lt(v_abs(a0[k]), v_set(0x1p100)) & v_lt(v_set(0x1p-100), a1[k]) & v_lt(a1[k], v_set(0x1p100)) & v_lt(v_abs(a2[k]), v_set(0x1p100)) & v_lt(v_set(0x1p-100), a3[k]) & v_lt(a3[k], v_set(0x1p100));
-            y[k] = accept(safe, x12[k], x26[k]);
-        }
-        store_group(out + i, GROUP * LANES, y);
+    vd t4[PASS];
+    ALL {
+        const vd x0 = q_mul(q_set(0.25), q_input(1));
+        const vd x1 = q_div(q_input(3), q_input(1));
+        const vd x2 = q_add(q_set(-1.0), x1);
+        const vd x3 = q_mul(x2, x2);
+        const vd x4 = q_add(q_input(2), q_neg(q_input(0)));
+        const vd x5 = q_mul(x4, x4);
+        const vd x6 = q_mul(q_input(1), q_input(1));
+        const vd x7 = q_div(x5, x6);
+        const vd x8 = q_add(x3, x7);
+        const vd x9 = q_mul(x0, x8);
+        const vd x10 = q_div(x9, q_input(3));
+        const vd x11 = q_add(q_set(1.0), x10);
+        t4[k] = x11;
+    }
+    q_log(t4, m);
+    ALL {
+        const vd x0 = q_mul(q_set(3.0), t4[k]);
+        const vd x1 = q_add(q_set(13.0), x0);
+        const vd x2 = q_mul(q_set(0.5), q_input(1));
+        const vd x3 = q_mul(q_set(3.0), q_input(3));
+        const vd x4 = q_div(x3, q_input(1));
+        const vd x5 = q_add(q_set(1.0), x4);
+        const vd x6 = q_mul(x2, x5);
+        const vd x7 = q_div(q_input(3), q_input(1));
+        const vd x8 = q_add(q_set(-1.0), x7);
+        const vd x9 = q_mul(x6, x8);
+        const vd x10 = q_mul(x9, x8);
+        const vd x11 = q_size(x8);
+        const vd x12 = q_mul(q_input(3), x11);
+        const vd x13 = q_mul(q_set(0.25), q_input(1));
+        const vd x14 = q_mul(x8, x8);
+        const vd x15 = q_add(q_input(2), q_neg(q_input(0)));
+        const vd x16 = q_mul(x15, x15);
+        const vd x17 = q_mul(q_input(1), q_input(1));
+        const vd x18 = q_div(x16, x17);
+        const vd x19 = q_add(x14, x18);
+        const vd x20 = q_mul(x13, x19);
+        const vd x21 = q_div(x20, q_input(3));
+        const vd x22 = q_add(q_set(1.0), x21);
+        const vd x23 = q_mul(x12, x22);
+        const vd x24 = q_div(x10, x23);
+        const vd x25 = q_add(x1, x24);
+        const vm safe = v_lt(v_abs(q_input(0)), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(1)) & v_lt(q_input(1), v_set(0x1p100)) & v_lt(v_abs(q_input(2)), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(3)) & v_lt(q_input(3), v_set(0x1p100));
+        v_store(out + k * LANES, LANES, accept(safe, t4[k], x25));
     }
     #endif
 }
@@ -540,55 +546,61 @@ KERNEL ball gumbel_loc_scale_kl_at(const vd *a, ball q) {
     return state.value;
 }
 
-OUTLINED void gumbel_loc_scale_kl_quick(const double **in, double order, double *out, size_t n) {
+OUTLINED void gumbel_loc_scale_kl_quick(const double *const *in, double *out, size_t m) {
     #ifdef FINER
-    for (size_t i = 0; i < n; i += GROUP * LANES) {
-        vd a0[GROUP]; load_group(a0, in[0] + i, GROUP * LANES);
-        vd a1[GROUP]; load_group(a1, in[1] + i, GROUP * LANES);
-        vd a2[GROUP]; load_group(a2, in[2] + i, GROUP * LANES);
-        vd a3[GROUP]; load_group(a3, in[3] + i, GROUP * LANES);
-        vd x0[GROUP]; EACH x0[k] = q_add(q_set(-1.0), q_constant(-0.5772156649015329, 4.942915152430645e-18));
-        vd x1[GROUP]; EACH x1[k] = q_mul(q_constant(0.5772156649015329, -4.942915152430645e-18), a1[k]);
-        vd x2[GROUP]; EACH x2[k] = q_div(x1[k], a3[k]);
-        vd x3[GROUP]; EACH x3[k] = q_add(x0[k], x2[k]);
-        vd x4[GROUP]; EACH x4[k] = q_div(a3[k], a1[k]);
-        vd x5[GROUP]; q_log(x5, x4);
-        vd x6[GROUP]; EACH x6[k] = q_add(x3[k], x5[k]);
-        vd x7[GROUP]; EACH x7[k] = q_add(a2[k], q_neg(a0[k]));
-        vd x8[GROUP]; EACH x8[k] = q_div(x7[k], a3[k]);
-        vd x9[GROUP]; EACH x9[k] = q_add(x6[k], q_neg(x8[k]));
-        vd x10[GROUP]; EACH x10[k] = q_div(a1[k], a3[k]);
-        vd x11[GROUP]; EACH x11[k] = q_add(q_set(1.0), x10[k]);
-        vd x12[GROUP]; q_loggamma(x12, x11);
-        vd x13[GROUP]; EACH x13[k] = q_add(x12[k], x8[k]);
-        vd x14[GROUP]; q_exp(x14, x13);
-        vd x15[GROUP]; EACH x15[k] = q_add(x9[k], x14[k]);
-        vd x16[GROUP]; EACH x16[k] = q_add(q_set(7.0), q_constant(3.463293989409197, 1.9238711401044744e-16));
-        vd x17[GROUP]; EACH x17[k] = q_mul(q_set(9.0), q_constant(0.5772156649015329, -4.942915152430645e-18));
-        vd x18[GROUP]; EACH x18[k] = q_mul(x17[k], a1[k]);
-        vd x19[GROUP]; EACH x19[k] = q_div(x18[k], a3[k]);
-        vd x20[GROUP]; EACH x20[k] = q_add(x16[k], x19[k]);
-        vd x21[GROUP]; EACH x21[k] = q_size(x5[k]);
-        vd x22[GROUP]; EACH x22[k] = q_mul(q_set(8.0), x21[k]);
-        vd x23[GROUP]; EACH x23[k] = q_add(x20[k], x22[k]);
-        vd x24[GROUP]; EACH x24[k] = q_size(x8[k]);
-        vd x25[GROUP]; EACH x25[k] = q_mul(q_set(8.0), x24[k]);
-        vd x26[GROUP]; EACH x26[k] = q_add(x23[k], x25[k]);
-        vd x27[GROUP]; EACH x27[k] = q_mul(q_set(8.0), x14[k]);
-        vd x28[GROUP]; EACH x28[k] = q_add(x26[k], x27[k]);
-        vd x29[GROUP]; EACH x29[k] = q_size(x12[k]);
-        vd x30[GROUP]; EACH x30[k] = q_mul(q_set(15.0), x29[k]);
-        vd x31[GROUP]; EACH x31[k] = q_add(q_set(106.0), x30[k]);
-        vd x32[GROUP]; EACH x32[k] = q_mul(q_set(4.0), x24[k]);
-        vd x33[GROUP]; EACH x33[k] = q_add(x31[k], x32[k]);
-        vd x34[GROUP]; EACH x34[k] = q_mul(x14[k], x33[k]);
-        vd x35[GROUP]; EACH x35[k] = q_add(x28[k], x34[k]);
-        vd y[GROUP];
-        EACH {
-            const vm safe = v_lt(v_abs(a0[k]), v_set(0x1p100)) & v_lt(v_set(0x1p-100), a1[k]) & v_lt(a1[k], v_set(0x1p100)) & v_lt(v_abs(a2[k]), v_set(0x1p100)) & v_lt(v_set(0x1p-100), a3[k]) & v_lt(a3[k], v_set(0x1p100));
-            y[k] = accept(safe, x15[k], x35[k]);
-        }
-        store_group(out + i, GROUP * LANES, y);
+    vd t4[PASS];
+    ALL {
+        const vd x0 = q_div(q_input(3), q_input(1));
+        t4[k] = x0;
+    }
+    q_log(t4, m);
+    vd t5[PASS];
+    ALL {
+        const vd x0 = q_div(q_input(1), q_input(3));
+        const vd x1 = q_add(q_set(1.0), x0);
+        t5[k] = x1;
+    }
+    q_loggamma(t5, m);
+    vd t6[PASS];
+    ALL {
+        const vd x0 = q_add(q_input(2), q_neg(q_input(0)));
+        const vd x1 = q_div(x0, q_input(3));
+        const vd x2 = q_add(t5[k], x1);
+        t6[k] = x2;
+    }
+    q_exp(t6, m);
+    ALL {
+        const vd x0 = q_add(q_set(-1.0), q_constant(-0.5772156649015329, 4.942915152430645e-18));
+        const vd x1 = q_mul(q_constant(0.5772156649015329, -4.942915152430645e-18), q_input(1));
+        const vd x2 = q_div(x1, q_input(3));
+        const vd x3 = q_add(x0, x2);
+        const vd x4 = q_add(x3, t4[k]);
+        const vd x5 = q_add(q_input(2), q_neg(q_input(0)));
+        const vd x6 = q_div(x5, q_input(3));
+        const vd x7 = q_add(x4, q_neg(x6));
+        const vd x8 = q_add(x7, t6[k]);
+        const vd x9 = q_add(q_set(7.0), q_constant(3.463293989409197, 1.9238711401044744e-16));
+        const vd x10 = q_mul(q_set(9.0), q_constant(0.5772156649015329, -4.942915152430645e-18));
+        const vd x11 = q_mul(x10, q_input(1));
+        const vd x12 = q_div(x11, q_input(3));
+        const vd x13 = q_add(x9, x12);
+        const vd x14 = q_size(t4[k]);
+        const vd x15 = q_mul(q_set(8.0), x14);
+        const vd x16 = q_add(x13, x15);
+        const vd x17 = q_size(x6);
+        const vd x18 = q_mul(q_set(8.0), x17);
+        const vd x19 = q_add(x16, x18);
+        const vd x20 = q_mul(q_set(8.0), t6[k]);
+        const vd x21 = q_add(x19, x20);
+        const vd x22 = q_size(t5[k]);
+        const vd x23 = q_mul(q_set(15.0), x22);
+        const vd x24 = q_add(q_set(106.0), x23);
+        const vd x25 = q_mul(q_set(4.0), x17);
+        const vd x26 = q_add(x24, x25);
+        const vd x27 = q_mul(t6[k], x26);
+        const vd x28 = q_add(x21, x27);
+        const vm safe = v_lt(v_abs(q_input(0)), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(1)) & v_lt(q_input(1), v_set(0x1p100)) & v_lt(v_abs(q_input(2)), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(3)) & v_lt(q_input(3), v_set(0x1p100));
+        v_store(out + k * LANES, LANES, accept(safe, x8, x28));
     }
     #endif
 }
@@ -721,66 +733,66 @@ KERNEL ball lognormal_sigma_scale_kl_at(const vd *a, ball q) {
     return state.value;
 }
 
-OUTLINED void lognormal_sigma_scale_kl_quick(const double **in, double order, double *out, size_t n) {
+OUTLINED void lognormal_sigma_scale_kl_quick(const double *const *in, double *out, size_t m) {
     #ifdef FINER
-    for (size_t i = 0; i < n; i += GROUP * LANES) {
-        vd a0[GROUP]; load_group(a0, in[0] + i, GROUP * LANES);
-        vd a1[GROUP]; load_group(a1, in[1] + i, GROUP * LANES);
-        vd a2[GROUP]; load_group(a2, in[2] + i, GROUP * LANES);
-        vd a3[GROUP]; load_group(a3, in[3] + i, GROUP * LANES);
-        vd x0[GROUP]; EACH x0[k] = q_div(a2[k], a0[k]);
-        vd x1[GROUP]; q_log(x1, x0);
-        vd x2[GROUP]; EACH x2[k] = q_div(a3[k], a1[k]);
-        vd x3[GROUP]; q_log(x3, x2);
-        vd x4[GROUP]; EACH x4[k] = q_mul(q_set(0.5), x3[k]);
-        vd x5[GROUP]; EACH x5[k] = q_mul(x4[k], x3[k]);
-        vd x6[GROUP]; EACH x6[k] = q_mul(a2[k], a2[k]);
-        vd x7[GROUP]; EACH x7[k] = q_div(x5[k], x6[k]);
-        vd x8[GROUP]; EACH x8[k] = q_add(x1[k], x7[k]);
-        vd x9[GROUP]; EACH x9[k] = q_mul(q_set(0.5), a0[k]);
-        vd x10[GROUP]; EACH x10[k] = q_mul(x9[k], a0[k]);
-        vd x11[GROUP]; EACH x11[k] = q_mul(a2[k], a2[k]);
-        vd x12[GROUP]; EACH x12[k] = q_div(q_set(1.0), x11[k]);
-        vd x13[GROUP]; EACH x13[k] = q_mul(a0[k], a0[k]);
-        vd x14[GROUP]; EACH x14[k] = q_div(q_set(1.0), x13[k]);
-        vd x15[GROUP]; EACH x15[k] = q_add(x12[k], q_neg(x14[k]));
-        vd x16[GROUP]; EACH x16[k] = q_mul(x10[k], x15[k]);
-        vd x17[GROUP]; EACH x17[k] = q_add(x8[k], x16[k]);
-        vd x18[GROUP]; EACH x18[k] = q_size(x1[k]);
-        vd x19[GROUP]; EACH x19[k] = q_mul(q_set(5.0), x18[k]);
-        vd x20[GROUP]; EACH x20[k] = q_add(q_set(2.0), x19[k]);
-        vd x21[GROUP]; EACH x21[k] = q_mul(q_set(6.5), x3[k]);
-        vd x22[GROUP]; EACH x22[k] = q_mul(x21[k], x3[k]);
-        vd x23[GROUP]; EACH x23[k] = q_mul(a2[k], a2[k]);
-        vd x24[GROUP]; EACH x24[k] = q_div(x22[k], x23[k]);
-        vd x25[GROUP]; EACH x25[k] = q_add(x20[k], x24[k]);
-        vd x26[GROUP]; EACH x26[k] = q_mul(q_set(0.5), a0[k]);
-        vd x27[GROUP]; EACH x27[k] = q_mul(x26[k], a0[k]);
-        vd x28[GROUP]; EACH x28[k] = q_mul(a0[k], a0[k]);
-        vd x29[GROUP]; EACH x29[k] = q_div(q_set(3.0), x28[k]);
-        vd x30[GROUP]; EACH x30[k] = q_mul(a2[k], a2[k]);
-        vd x31[GROUP]; EACH x31[k] = q_div(q_set(3.0), x30[k]);
-        vd x32[GROUP]; EACH x32[k] = q_add(x29[k], x31[k]);
-        vd x33[GROUP]; EACH x33[k] = q_mul(x27[k], x32[k]);
-        vd x34[GROUP]; EACH x34[k] = q_add(x25[k], x33[k]);
-        vd x35[GROUP]; EACH x35[k] = q_mul(a0[k], a0[k]);
-        vd x36[GROUP]; EACH x36[k] = q_mul(x35[k], x15[k]);
-        vd x37[GROUP]; EACH x37[k] = q_size(x36[k]);
-        vd x38[GROUP]; EACH x38[k] = q_mul(q_set(2.5), x37[k]);
-        vd x39[GROUP]; EACH x39[k] = q_add(x34[k], x38[k]);
-        vd x40[GROUP]; EACH x40[k] = q_mul(q_set(2.0), x3[k]);
-        vd x41[GROUP]; EACH x41[k] = q_mul(x40[k], x3[k]);
-        vd x42[GROUP]; EACH x42[k] = q_mul(a2[k], a2[k]);
-        vd x43[GROUP]; EACH x43[k] = q_size(x3[k]);
-        vd x44[GROUP]; EACH x44[k] = q_mul(x42[k], x43[k]);
-        vd x45[GROUP]; EACH x45[k] = q_div(x41[k], x44[k]);
-        vd x46[GROUP]; EACH x46[k] = q_add(x39[k], x45[k]);
-        vd y[GROUP];
-        EACH {
-            const vm safe = v_lt(v_set(0x1p-100), a0[k]) & v_lt(a0[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a1[k]) & v_lt(a1[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a2[k]) & v_lt(a2[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a3[k]) & v_lt(a3[k], v_set(0x1p100));
-            y[k] = accept(safe, x17[k], x46[k]);
-        }
-        store_group(out + i, GROUP * LANES, y);
+    vd t4[PASS];
+    ALL {
+        const vd x0 = q_div(q_input(2), q_input(0));
+        t4[k] = x0;
+    }
+    q_log(t4, m);
+    vd t5[PASS];
+    ALL {
+        const vd x0 = q_div(q_input(3), q_input(1));
+        t5[k] = x0;
+    }
+    q_log(t5, m);
+    ALL {
+        const vd x0 = q_mul(q_set(0.5), t5[k]);
+        const vd x1 = q_mul(x0, t5[k]);
+        const vd x2 = q_mul(q_input(2), q_input(2));
+        const vd x3 = q_div(x1, x2);
+        const vd x4 = q_add(t4[k], x3);
+        const vd x5 = q_mul(q_set(0.5), q_input(0));
+        const vd x6 = q_mul(x5, q_input(0));
+        const vd x7 = q_mul(q_input(2), q_input(2));
+        const vd x8 = q_div(q_set(1.0), x7);
+        const vd x9 = q_mul(q_input(0), q_input(0));
+        const vd x10 = q_div(q_set(1.0), x9);
+        const vd x11 = q_add(x8, q_neg(x10));
+        const vd x12 = q_mul(x6, x11);
+        const vd x13 = q_add(x4, x12);
+        const vd x14 = q_size(t4[k]);
+        const vd x15 = q_mul(q_set(5.0), x14);
+        const vd x16 = q_add(q_set(2.0), x15);
+        const vd x17 = q_mul(q_set(6.5), t5[k]);
+        const vd x18 = q_mul(x17, t5[k]);
+        const vd x19 = q_mul(q_input(2), q_input(2));
+        const vd x20 = q_div(x18, x19);
+        const vd x21 = q_add(x16, x20);
+        const vd x22 = q_mul(q_set(0.5), q_input(0));
+        const vd x23 = q_mul(x22, q_input(0));
+        const vd x24 = q_mul(q_input(0), q_input(0));
+        const vd x25 = q_div(q_set(3.0), x24);
+        const vd x26 = q_mul(q_input(2), q_input(2));
+        const vd x27 = q_div(q_set(3.0), x26);
+        const vd x28 = q_add(x25, x27);
+        const vd x29 = q_mul(x23, x28);
+        const vd x30 = q_add(x21, x29);
+        const vd x31 = q_mul(q_input(0), q_input(0));
+        const vd x32 = q_mul(x31, x11);
+        const vd x33 = q_size(x32);
+        const vd x34 = q_mul(q_set(2.5), x33);
+        const vd x35 = q_add(x30, x34);
+        const vd x36 = q_mul(q_set(2.0), t5[k]);
+        const vd x37 = q_mul(x36, t5[k]);
+        const vd x38 = q_mul(q_input(2), q_input(2));
+        const vd x39 = q_size(t5[k]);
+        const vd x40 = q_mul(x38, x39);
+        const vd x41 = q_div(x37, x40);
+        const vd x42 = q_add(x35, x41);
+        const vm safe = v_lt(v_set(0x1p-100), q_input(0)) & v_lt(q_input(0), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(1)) & v_lt(q_input(1), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(2)) & v_lt(q_input(2), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(3)) & v_lt(q_input(3), v_set(0x1p100));
+        v_store(out + k * LANES, LANES, accept(safe, x13, x42));
     }
     #endif
 }
@@ -905,33 +917,31 @@ KERNEL ball half_normal_scale_kl_at(const vd *a, ball q) {
     return state.value;
 }
 
-OUTLINED void half_normal_scale_kl_quick(const double **in, double order, double *out, size_t n) {
+OUTLINED void half_normal_scale_kl_quick(const double *const *in, double *out, size_t m) {
     #ifdef FINER
-    for (size_t i = 0; i < n; i += GROUP * LANES) {
-        vd a0[GROUP]; load_group(a0, in[0] + i, GROUP * LANES);
-        vd a1[GROUP]; load_group(a1, in[1] + i, GROUP * LANES);
-        vd x0[GROUP]; EACH x0[k] = q_div(a1[k], a0[k]);
-        vd x1[GROUP]; q_log(x1, x0);
-        vd x2[GROUP]; EACH x2[k] = q_add(q_set(-0.5), x1[k]);
-        vd x3[GROUP]; EACH x3[k] = q_mul(q_set(0.5), a0[k]);
-        vd x4[GROUP]; EACH x4[k] = q_mul(x3[k], a0[k]);
-        vd x5[GROUP]; EACH x5[k] = q_mul(a1[k], a1[k]);
-        vd x6[GROUP]; EACH x6[k] = q_div(x4[k], x5[k]);
-        vd x7[GROUP]; EACH x7[k] = q_add(x2[k], x6[k]);
-        vd x8[GROUP]; EACH x8[k] = q_mul(q_set(3.5), a0[k]);
-        vd x9[GROUP]; EACH x9[k] = q_mul(x8[k], a0[k]);
-        vd x10[GROUP]; EACH x10[k] = q_mul(a1[k], a1[k]);
-        vd x11[GROUP]; EACH x11[k] = q_div(x9[k], x10[k]);
-        vd x12[GROUP]; EACH x12[k] = q_add(q_set(3.0), x11[k]);
-        vd x13[GROUP]; EACH x13[k] = q_size(x1[k]);
-        vd x14[GROUP]; EACH x14[k] = q_mul(q_set(5.0), x13[k]);
-        vd x15[GROUP]; EACH x15[k] = q_add(x12[k], x14[k]);
-        vd y[GROUP];
-        EACH {
-            const vm safe = v_lt(v_set(0x1p-100), a0[k]) & v_lt(a0[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a1[k]) & v_lt(a1[k], v_set(0x1p100));
-            y[k] = accept(safe, x7[k], x15[k]);
-        }
-        store_group(out + i, GROUP * LANES, y);
+    vd t2[PASS];
+    ALL {
+        const vd x0 = q_div(q_input(1), q_input(0));
+        t2[k] = x0;
+    }
+    q_log(t2, m);
+    ALL {
+        const vd x0 = q_add(q_set(-0.5), t2[k]);
+        const vd x1 = q_mul(q_set(0.5), q_input(0));
+        const vd x2 = q_mul(x1, q_input(0));
+        const vd x3 = q_mul(q_input(1), q_input(1));
+        const vd x4 = q_div(x2, x3);
+        const vd x5 = q_add(x0, x4);
+        const vd x6 = q_mul(q_set(3.5), q_input(0));
+        const vd x7 = q_mul(x6, q_input(0));
+        const vd x8 = q_mul(q_input(1), q_input(1));
+        const vd x9 = q_div(x7, x8);
+        const vd x10 = q_add(q_set(3.0), x9);
+        const vd x11 = q_size(t2[k]);
+        const vd x12 = q_mul(q_set(5.0), x11);
+        const vd x13 = q_add(x10, x12);
+        const vm safe = v_lt(v_set(0x1p-100), q_input(0)) & v_lt(q_input(0), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(1)) & v_lt(q_input(1), v_set(0x1p100));
+        v_store(out + k * LANES, LANES, accept(safe, x5, x13));
     }
     #endif
 }
@@ -1031,60 +1041,68 @@ KERNEL ball gamma_shape_scale_kl_at(const vd *a, ball q) {
     return state.value;
 }
 
-OUTLINED void gamma_shape_scale_kl_quick(const double **in, double order, double *out, size_t n) {
+OUTLINED void gamma_shape_scale_kl_quick(const double *const *in, double *out, size_t m) {
     #ifdef FINER
-    for (size_t i = 0; i < n; i += GROUP * LANES) {
-        vd a0[GROUP]; load_group(a0, in[0] + i, GROUP * LANES);
-        vd a1[GROUP]; load_group(a1, in[1] + i, GROUP * LANES);
-        vd a2[GROUP]; load_group(a2, in[2] + i, GROUP * LANES);
-        vd a3[GROUP]; load_group(a3, in[3] + i, GROUP * LANES);
-        vd x0[GROUP]; q_loggamma(x0, a2);
-        vd x1[GROUP]; q_loggamma(x1, a0);
-        vd x2[GROUP]; EACH x2[k] = q_add(x0[k], q_neg(x1[k]));
-        vd x3[GROUP]; EACH x3[k] = q_div(a3[k], a1[k]);
-        vd x4[GROUP]; q_log(x4, x3);
-        vd x5[GROUP]; EACH x5[k] = q_mul(a2[k], x4[k]);
-        vd x6[GROUP]; EACH x6[k] = q_add(x2[k], x5[k]);
-        vd x7[GROUP]; EACH x7[k] = q_div(a1[k], a3[k]);
-        vd x8[GROUP]; EACH x8[k] = q_add(q_set(-1.0), x7[k]);
-        vd x9[GROUP]; EACH x9[k] = q_mul(a0[k], x8[k]);
-        vd x10[GROUP]; EACH x10[k] = q_add(x6[k], x9[k]);
-        vd x11[GROUP]; q_digamma(x11, a0);
-        vd x12[GROUP]; EACH x12[k] = q_add(a2[k], q_neg(a0[k]));
-        vd x13[GROUP]; EACH x13[k] = q_mul(x11[k], x12[k]);
-        vd x14[GROUP]; EACH x14[k] = q_add(x10[k], q_neg(x13[k]));
-        vd x15[GROUP]; EACH x15[k] = q_mul(q_set(2.0), a2[k]);
-        vd x16[GROUP]; EACH x16[k] = q_add(q_set(200.0), x15[k]);
-        vd x17[GROUP]; EACH x17[k] = q_size(x1[k]);
-        vd x18[GROUP]; EACH x18[k] = q_mul(q_set(12.0), x17[k]);
-        vd x19[GROUP]; EACH x19[k] = q_add(x16[k], x18[k]);
-        vd x20[GROUP]; EACH x20[k] = q_size(x0[k]);
-        vd x21[GROUP]; EACH x21[k] = q_mul(q_set(12.0), x20[k]);
-        vd x22[GROUP]; EACH x22[k] = q_add(x19[k], x21[k]);
-        vd x23[GROUP]; EACH x23[k] = q_add(a0[k], q_neg(a2[k]));
-        vd x24[GROUP]; EACH x24[k] = q_size(x23[k]);
-        vd x25[GROUP]; EACH x25[k] = q_mul(q_set(18.0), x24[k]);
-        vd x26[GROUP]; EACH x26[k] = q_add(x22[k], x25[k]);
-        vd x27[GROUP]; EACH x27[k] = q_mul(q_set(3.0), a1[k]);
-        vd x28[GROUP]; EACH x28[k] = q_div(x27[k], a3[k]);
-        vd x29[GROUP]; EACH x29[k] = q_add(q_set(1.0), x28[k]);
-        vd x30[GROUP]; EACH x30[k] = q_mul(a0[k], x29[k]);
-        vd x31[GROUP]; EACH x31[k] = q_add(x26[k], x30[k]);
-        vd x32[GROUP]; EACH x32[k] = q_size(x5[k]);
-        vd x33[GROUP]; EACH x33[k] = q_mul(q_set(8.0), x32[k]);
-        vd x34[GROUP]; EACH x34[k] = q_add(x31[k], x33[k]);
-        vd x35[GROUP]; EACH x35[k] = q_size(x9[k]);
-        vd x36[GROUP]; EACH x36[k] = q_mul(q_set(5.0), x35[k]);
-        vd x37[GROUP]; EACH x37[k] = q_add(x34[k], x36[k]);
-        vd x38[GROUP]; EACH x38[k] = q_size(x13[k]);
-        vd x39[GROUP]; EACH x39[k] = q_mul(q_set(12.0), x38[k]);
-        vd x40[GROUP]; EACH x40[k] = q_add(x37[k], x39[k]);
-        vd y[GROUP];
-        EACH {
-            const vm safe = v_lt(v_set(0x1p-100), a0[k]) & v_lt(a0[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a1[k]) & v_lt(a1[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a2[k]) & v_lt(a2[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a3[k]) & v_lt(a3[k], v_set(0x1p100));
-            y[k] = accept(safe, x14[k], x40[k]);
-        }
-        store_group(out + i, GROUP * LANES, y);
+    vd t4[PASS];
+    ALL {
+        t4[k] = q_input(2);
+    }
+    q_loggamma(t4, m);
+    vd t5[PASS];
+    ALL {
+        t5[k] = q_input(0);
+    }
+    q_loggamma(t5, m);
+    vd t6[PASS];
+    ALL {
+        const vd x0 = q_div(q_input(3), q_input(1));
+        t6[k] = x0;
+    }
+    q_log(t6, m);
+    vd t7[PASS];
+    ALL {
+        t7[k] = q_input(0);
+    }
+    q_digamma(t7, m);
+    ALL {
+        const vd x0 = q_add(t4[k], q_neg(t5[k]));
+        const vd x1 = q_mul(q_input(2), t6[k]);
+        const vd x2 = q_add(x0, x1);
+        const vd x3 = q_div(q_input(1), q_input(3));
+        const vd x4 = q_add(q_set(-1.0), x3);
+        const vd x5 = q_mul(q_input(0), x4);
+        const vd x6 = q_add(x2, x5);
+        const vd x7 = q_add(q_input(2), q_neg(q_input(0)));
+        const vd x8 = q_mul(t7[k], x7);
+        const vd x9 = q_add(x6, q_neg(x8));
+        const vd x10 = q_mul(q_set(2.0), q_input(2));
+        const vd x11 = q_add(q_set(200.0), x10);
+        const vd x12 = q_size(t5[k]);
+        const vd x13 = q_mul(q_set(12.0), x12);
+        const vd x14 = q_add(x11, x13);
+        const vd x15 = q_size(t4[k]);
+        const vd x16 = q_mul(q_set(12.0), x15);
+        const vd x17 = q_add(x14, x16);
+        const vd x18 = q_add(q_input(0), q_neg(q_input(2)));
+        const vd x19 = q_size(x18);
+        const vd x20 = q_mul(q_set(18.0), x19);
+        const vd x21 = q_add(x17, x20);
+        const vd x22 = q_mul(q_set(3.0), q_input(1));
+        const vd x23 = q_div(x22, q_input(3));
+        const vd x24 = q_add(q_set(1.0), x23);
+        const vd x25 = q_mul(q_input(0), x24);
+        const vd x26 = q_add(x21, x25);
+        const vd x27 = q_size(x1);
+        const vd x28 = q_mul(q_set(8.0), x27);
+        const vd x29 = q_add(x26, x28);
+        const vd x30 = q_size(x5);
+        const vd x31 = q_mul(q_set(5.0), x30);
+        const vd x32 = q_add(x29, x31);
+        const vd x33 = q_size(x8);
+        const vd x34 = q_mul(q_set(12.0), x33);
+        const vd x35 = q_add(x32, x34);
+        const vm safe = v_lt(v_set(0x1p-100), q_input(0)) & v_lt(q_input(0), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(1)) & v_lt(q_input(1), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(2)) & v_lt(q_input(2), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(3)) & v_lt(q_input(3), v_set(0x1p100));
+        v_store(out + k * LANES, LANES, accept(safe, x9, x35));
     }
     #endif
 }
@@ -1193,60 +1211,68 @@ KERNEL ball gamma_shape_rate_kl_at(const vd *a, ball q) {
     return state.value;
 }
 
-OUTLINED void gamma_shape_rate_kl_quick(const double **in, double order, double *out, size_t n) {
+OUTLINED void gamma_shape_rate_kl_quick(const double *const *in, double *out, size_t m) {
     #ifdef FINER
-    for (size_t i = 0; i < n; i += GROUP * LANES) {
-        vd a0[GROUP]; load_group(a0, in[0] + i, GROUP * LANES);
-        vd a1[GROUP]; load_group(a1, in[1] + i, GROUP * LANES);
-        vd a2[GROUP]; load_group(a2, in[2] + i, GROUP * LANES);
-        vd a3[GROUP]; load_group(a3, in[3] + i, GROUP * LANES);
-        vd x0[GROUP]; q_loggamma(x0, a2);
-        vd x1[GROUP]; q_loggamma(x1, a0);
-        vd x2[GROUP]; EACH x2[k] = q_add(x0[k], q_neg(x1[k]));
-        vd x3[GROUP]; EACH x3[k] = q_div(a1[k], a3[k]);
-        vd x4[GROUP]; q_log(x4, x3);
-        vd x5[GROUP]; EACH x5[k] = q_mul(a2[k], x4[k]);
-        vd x6[GROUP]; EACH x6[k] = q_add(x2[k], x5[k]);
-        vd x7[GROUP]; EACH x7[k] = q_div(a3[k], a1[k]);
-        vd x8[GROUP]; EACH x8[k] = q_add(q_set(-1.0), x7[k]);
-        vd x9[GROUP]; EACH x9[k] = q_mul(a0[k], x8[k]);
-        vd x10[GROUP]; EACH x10[k] = q_add(x6[k], x9[k]);
-        vd x11[GROUP]; q_digamma(x11, a0);
-        vd x12[GROUP]; EACH x12[k] = q_add(a2[k], q_neg(a0[k]));
-        vd x13[GROUP]; EACH x13[k] = q_mul(x11[k], x12[k]);
-        vd x14[GROUP]; EACH x14[k] = q_add(x10[k], q_neg(x13[k]));
-        vd x15[GROUP]; EACH x15[k] = q_mul(q_set(2.0), a2[k]);
-        vd x16[GROUP]; EACH x16[k] = q_add(q_set(200.0), x15[k]);
-        vd x17[GROUP]; EACH x17[k] = q_size(x1[k]);
-        vd x18[GROUP]; EACH x18[k] = q_mul(q_set(12.0), x17[k]);
-        vd x19[GROUP]; EACH x19[k] = q_add(x16[k], x18[k]);
-        vd x20[GROUP]; EACH x20[k] = q_size(x0[k]);
-        vd x21[GROUP]; EACH x21[k] = q_mul(q_set(12.0), x20[k]);
-        vd x22[GROUP]; EACH x22[k] = q_add(x19[k], x21[k]);
-        vd x23[GROUP]; EACH x23[k] = q_add(a0[k], q_neg(a2[k]));
-        vd x24[GROUP]; EACH x24[k] = q_size(x23[k]);
-        vd x25[GROUP]; EACH x25[k] = q_mul(q_set(18.0), x24[k]);
-        vd x26[GROUP]; EACH x26[k] = q_add(x22[k], x25[k]);
-        vd x27[GROUP]; EACH x27[k] = q_mul(q_set(3.0), a3[k]);
-        vd x28[GROUP]; EACH x28[k] = q_div(x27[k], a1[k]);
-        vd x29[GROUP]; EACH x29[k] = q_add(q_set(1.0), x28[k]);
-        vd x30[GROUP]; EACH x30[k] = q_mul(a0[k], x29[k]);
-        vd x31[GROUP]; EACH x31[k] = q_add(x26[k], x30[k]);
-        vd x32[GROUP]; EACH x32[k] = q_size(x5[k]);
-        vd x33[GROUP]; EACH x33[k] = q_mul(q_set(8.0), x32[k]);
-        vd x34[GROUP]; EACH x34[k] = q_add(x31[k], x33[k]);
-        vd x35[GROUP]; EACH x35[k] = q_size(x9[k]);
-        vd x36[GROUP]; EACH x36[k] = q_mul(q_set(5.0), x35[k]);
-        vd x37[GROUP]; EACH x37[k] = q_add(x34[k], x36[k]);
-        vd x38[GROUP]; EACH x38[k] = q_size(x13[k]);
-        vd x39[GROUP]; EACH x39[k] = q_mul(q_set(12.0), x38[k]);
-        vd x40[GROUP]; EACH x40[k] = q_add(x37[k], x39[k]);
-        vd y[GROUP];
-        EACH {
-            const vm safe = v_lt(v_set(0x1p-100), a0[k]) & v_lt(a0[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a1[k]) & v_lt(a1[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a2[k]) & v_lt(a2[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a3[k]) & v_lt(a3[k], v_set(0x1p100));
-            y[k] = accept(safe, x14[k], x40[k]);
-        }
-        store_group(out + i, GROUP * LANES, y);
+    vd t4[PASS];
+    ALL {
+        t4[k] = q_input(2);
+    }
+    q_loggamma(t4, m);
+    vd t5[PASS];
+    ALL {
+        t5[k] = q_input(0);
+    }
+    q_loggamma(t5, m);
+    vd t6[PASS];
+    ALL {
+        const vd x0 = q_div(q_input(1), q_input(3));
+        t6[k] = x0;
+    }
+    q_log(t6, m);
+    vd t7[PASS];
+    ALL {
+        t7[k] = q_input(0);
+    }
+    q_digamma(t7, m);
+    ALL {
+        const vd x0 = q_add(t4[k], q_neg(t5[k]));
+        const vd x1 = q_mul(q_input(2), t6[k]);
+        const vd x2 = q_add(x0, x1);
+        const vd x3 = q_div(q_input(3), q_input(1));
+        const vd x4 = q_add(q_set(-1.0), x3);
+        const vd x5 = q_mul(q_input(0), x4);
+        const vd x6 = q_add(x2, x5);
+        const vd x7 = q_add(q_input(2), q_neg(q_input(0)));
+        const vd x8 = q_mul(t7[k], x7);
+        const vd x9 = q_add(x6, q_neg(x8));
+        const vd x10 = q_mul(q_set(2.0), q_input(2));
+        const vd x11 = q_add(q_set(200.0), x10);
+        const vd x12 = q_size(t5[k]);
+        const vd x13 = q_mul(q_set(12.0), x12);
+        const vd x14 = q_add(x11, x13);
+        const vd x15 = q_size(t4[k]);
+        const vd x16 = q_mul(q_set(12.0), x15);
+        const vd x17 = q_add(x14, x16);
+        const vd x18 = q_add(q_input(0), q_neg(q_input(2)));
+        const vd x19 = q_size(x18);
+        const vd x20 = q_mul(q_set(18.0), x19);
+        const vd x21 = q_add(x17, x20);
+        const vd x22 = q_mul(q_set(3.0), q_input(3));
+        const vd x23 = q_div(x22, q_input(1));
+        const vd x24 = q_add(q_set(1.0), x23);
+        const vd x25 = q_mul(q_input(0), x24);
+        const vd x26 = q_add(x21, x25);
+        const vd x27 = q_size(x1);
+        const vd x28 = q_mul(q_set(8.0), x27);
+        const vd x29 = q_add(x26, x28);
+        const vd x30 = q_size(x5);
+        const vd x31 = q_mul(q_set(5.0), x30);
+        const vd x32 = q_add(x29, x31);
+        const vd x33 = q_size(x8);
+        const vd x34 = q_mul(q_set(12.0), x33);
+        const vd x35 = q_add(x32, x34);
+        const vm safe = v_lt(v_set(0x1p-100), q_input(0)) & v_lt(q_input(0), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(1)) & v_lt(q_input(1), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(2)) & v_lt(q_input(2), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(3)) & v_lt(q_input(3), v_set(0x1p100));
+        v_store(out + k * LANES, LANES, accept(safe, x9, x35));
     }
     #endif
 }
@@ -1346,28 +1372,26 @@ KERNEL ball exponential_scale_kl_at(const vd *a, ball q) {
     return state.value;
 }
 
-OUTLINED void exponential_scale_kl_quick(const double **in, double order, double *out, size_t n) {
+OUTLINED void exponential_scale_kl_quick(const double *const *in, double *out, size_t m) {
     #ifdef FINER
-    for (size_t i = 0; i < n; i += GROUP * LANES) {
-        vd a0[GROUP]; load_group(a0, in[0] + i, GROUP * LANES);
-        vd a1[GROUP]; load_group(a1, in[1] + i, GROUP * LANES);
-        vd x0[GROUP]; EACH x0[k] = q_div(a0[k], a1[k]);
-        vd x1[GROUP]; EACH x1[k] = q_add(q_set(-1.0), x0[k]);
-        vd x2[GROUP]; EACH x2[k] = q_div(a1[k], a0[k]);
-        vd x3[GROUP]; q_log(x3, x2);
-        vd x4[GROUP]; EACH x4[k] = q_add(x1[k], x3[k]);
-        vd x5[GROUP]; EACH x5[k] = q_mul(q_set(4.0), a0[k]);
-        vd x6[GROUP]; EACH x6[k] = q_div(x5[k], a1[k]);
-        vd x7[GROUP]; EACH x7[k] = q_add(q_set(4.0), x6[k]);
-        vd x8[GROUP]; EACH x8[k] = q_size(x3[k]);
-        vd x9[GROUP]; EACH x9[k] = q_mul(q_set(5.0), x8[k]);
-        vd x10[GROUP]; EACH x10[k] = q_add(x7[k], x9[k]);
-        vd y[GROUP];
-        EACH {
-            const vm safe = v_lt(v_set(0x1p-100), a0[k]) & v_lt(a0[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a1[k]) & v_lt(a1[k], v_set(0x1p100));
-            y[k] = accept(safe, x4[k], x10[k]);
-        }
-        store_group(out + i, GROUP * LANES, y);
+    vd t2[PASS];
+    ALL {
+        const vd x0 = q_div(q_input(1), q_input(0));
+        t2[k] = x0;
+    }
+    q_log(t2, m);
+    ALL {
+        const vd x0 = q_div(q_input(0), q_input(1));
+        const vd x1 = q_add(q_set(-1.0), x0);
+        const vd x2 = q_add(x1, t2[k]);
+        const vd x3 = q_mul(q_set(4.0), q_input(0));
+        const vd x4 = q_div(x3, q_input(1));
+        const vd x5 = q_add(q_set(4.0), x4);
+        const vd x6 = q_size(t2[k]);
+        const vd x7 = q_mul(q_set(5.0), x6);
+        const vd x8 = q_add(x5, x7);
+        const vm safe = v_lt(v_set(0x1p-100), q_input(0)) & v_lt(q_input(0), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(1)) & v_lt(q_input(1), v_set(0x1p100));
+        v_store(out + k * LANES, LANES, accept(safe, x2, x8));
     }
     #endif
 }
@@ -1450,28 +1474,26 @@ KERNEL ball exponential_rate_kl_at(const vd *a, ball q) {
     return state.value;
 }
 
-OUTLINED void exponential_rate_kl_quick(const double **in, double order, double *out, size_t n) {
+OUTLINED void exponential_rate_kl_quick(const double *const *in, double *out, size_t m) {
     #ifdef FINER
-    for (size_t i = 0; i < n; i += GROUP * LANES) {
-        vd a0[GROUP]; load_group(a0, in[0] + i, GROUP * LANES);
-        vd a1[GROUP]; load_group(a1, in[1] + i, GROUP * LANES);
-        vd x0[GROUP]; EACH x0[k] = q_div(a1[k], a0[k]);
-        vd x1[GROUP]; EACH x1[k] = q_add(q_set(-1.0), x0[k]);
-        vd x2[GROUP]; EACH x2[k] = q_div(a0[k], a1[k]);
-        vd x3[GROUP]; q_log(x3, x2);
-        vd x4[GROUP]; EACH x4[k] = q_add(x1[k], x3[k]);
-        vd x5[GROUP]; EACH x5[k] = q_mul(q_set(4.0), a1[k]);
-        vd x6[GROUP]; EACH x6[k] = q_div(x5[k], a0[k]);
-        vd x7[GROUP]; EACH x7[k] = q_add(q_set(4.0), x6[k]);
-        vd x8[GROUP]; EACH x8[k] = q_size(x3[k]);
-        vd x9[GROUP]; EACH x9[k] = q_mul(q_set(5.0), x8[k]);
-        vd x10[GROUP]; EACH x10[k] = q_add(x7[k], x9[k]);
-        vd y[GROUP];
-        EACH {
-            const vm safe = v_lt(v_set(0x1p-100), a0[k]) & v_lt(a0[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a1[k]) & v_lt(a1[k], v_set(0x1p100));
-            y[k] = accept(safe, x4[k], x10[k]);
-        }
-        store_group(out + i, GROUP * LANES, y);
+    vd t2[PASS];
+    ALL {
+        const vd x0 = q_div(q_input(0), q_input(1));
+        t2[k] = x0;
+    }
+    q_log(t2, m);
+    ALL {
+        const vd x0 = q_div(q_input(1), q_input(0));
+        const vd x1 = q_add(q_set(-1.0), x0);
+        const vd x2 = q_add(x1, t2[k]);
+        const vd x3 = q_mul(q_set(4.0), q_input(1));
+        const vd x4 = q_div(x3, q_input(0));
+        const vd x5 = q_add(q_set(4.0), x4);
+        const vd x6 = q_size(t2[k]);
+        const vd x7 = q_mul(q_set(5.0), x6);
+        const vd x8 = q_add(x5, x7);
+        const vm safe = v_lt(v_set(0x1p-100), q_input(0)) & v_lt(q_input(0), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(1)) & v_lt(q_input(1), v_set(0x1p100));
+        v_store(out + k * LANES, LANES, accept(safe, x2, x8));
     }
     #endif
 }
@@ -1560,56 +1582,65 @@ KERNEL ball chi_squared_df_kl_at(const vd *a, ball q) {
     return state.value;
 }
 
-OUTLINED void chi_squared_df_kl_quick(const double **in, double order, double *out, size_t n) {
+OUTLINED void chi_squared_df_kl_quick(const double *const *in, double *out, size_t m) {
     #ifdef FINER
-    for (size_t i = 0; i < n; i += GROUP * LANES) {
-        vd a0[GROUP]; load_group(a0, in[0] + i, GROUP * LANES);
-        vd a1[GROUP]; load_group(a1, in[1] + i, GROUP * LANES);
-        vd x0[GROUP]; EACH x0[k] = q_mul(q_set(0.5), a1[k]);
-        vd x1[GROUP]; q_loggamma(x1, x0);
-        vd x2[GROUP]; EACH x2[k] = q_mul(q_set(0.5), a0[k]);
-        vd x3[GROUP]; EACH x3[k] = q_mul(x2[k], q_constant(-0.6931471805599453, -2.3190468138462996e-17));
-        vd x4[GROUP]; EACH x4[k] = q_add(x1[k], x3[k]);
-        vd x5[GROUP]; EACH x5[k] = q_mul(q_set(0.5), a1[k]);
-        vd x6[GROUP]; EACH x6[k] = q_mul(x5[k], q_constant(0.6931471805599453, 2.3190468138462996e-17));
-        vd x7[GROUP]; EACH x7[k] = q_add(x4[k], x6[k]);
-        vd x8[GROUP]; EACH x8[k] = q_mul(q_set(0.5), a0[k]);
-        vd x9[GROUP]; q_loggamma(x9, x8);
-        vd x10[GROUP]; EACH x10[k] = q_add(x7[k], q_neg(x9[k]));
-        vd x11[GROUP]; EACH x11[k] = q_add(x0[k], q_neg(x8[k]));
-        vd x12[GROUP]; q_digamma(x12, x8);
-        vd x13[GROUP]; EACH x13[k] = q_add(q_constant(0.6931471805599453, 2.3190468138462996e-17), x12[k]);
-        vd x14[GROUP]; EACH x14[k] = q_mul(x11[k], x13[k]);
-        vd x15[GROUP]; EACH x15[k] = q_add(x10[k], q_neg(x14[k]));
-        vd x16[GROUP]; EACH x16[k] = q_mul(a0[k], q_constant(-0.6931471805599453, -2.3190468138462996e-17));
-        vd x17[GROUP]; EACH x17[k] = q_mul(q_set(3.0), x16[k]);
-        vd x18[GROUP]; EACH x18[k] = q_add(q_set(200.0), q_neg(x17[k]));
-        vd x19[GROUP]; EACH x19[k] = q_mul(q_set(3.0), a1[k]);
-        vd x20[GROUP]; EACH x20[k] = q_mul(x19[k], q_constant(0.6931471805599453, 2.3190468138462996e-17));
-        vd x21[GROUP]; EACH x21[k] = q_add(x18[k], x20[k]);
-        vd x22[GROUP]; EACH x22[k] = q_size(x9[k]);
-        vd x23[GROUP]; EACH x23[k] = q_mul(q_set(12.0), x22[k]);
-        vd x24[GROUP]; EACH x24[k] = q_add(x21[k], x23[k]);
-        vd x25[GROUP]; EACH x25[k] = q_size(x1[k]);
-        vd x26[GROUP]; EACH x26[k] = q_mul(q_set(12.0), x25[k]);
-        vd x27[GROUP]; EACH x27[k] = q_add(x24[k], x26[k]);
-        vd x28[GROUP]; EACH x28[k] = q_size(x14[k]);
-        vd x29[GROUP]; EACH x29[k] = q_mul(q_set(6.0), x28[k]);
-        vd x30[GROUP]; EACH x30[k] = q_add(x27[k], x29[k]);
-        vd x31[GROUP]; EACH x31[k] = q_add(x8[k], q_neg(x0[k]));
-        vd x32[GROUP]; EACH x32[k] = q_size(x31[k]);
-        vd x33[GROUP]; EACH x33[k] = q_add(q_set(18.0), q_constant(1.3862943611198906, 4.638093627692599e-17));
-        vd x34[GROUP]; EACH x34[k] = q_size(x12[k]);
-        vd x35[GROUP]; EACH x35[k] = q_mul(q_set(7.0), x34[k]);
-        vd x36[GROUP]; EACH x36[k] = q_add(x33[k], x35[k]);
-        vd x37[GROUP]; EACH x37[k] = q_mul(x32[k], x36[k]);
-        vd x38[GROUP]; EACH x38[k] = q_add(x30[k], x37[k]);
-        vd y[GROUP];
-        EACH {
-            const vm safe = v_lt(v_set(0x1p-100), a0[k]) & v_lt(a0[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a1[k]) & v_lt(a1[k], v_set(0x1p100));
-            y[k] = accept(safe, x15[k], x38[k]);
-        }
-        store_group(out + i, GROUP * LANES, y);
+    vd t2[PASS];
+    ALL {
+        const vd x0 = q_mul(q_set(0.5), q_input(1));
+        t2[k] = x0;
+    }
+    q_loggamma(t2, m);
+    vd t3[PASS];
+    ALL {
+        const vd x0 = q_mul(q_set(0.5), q_input(0));
+        t3[k] = x0;
+    }
+    q_loggamma(t3, m);
+    vd t4[PASS];
+    ALL {
+        const vd x0 = q_mul(q_set(0.5), q_input(0));
+        t4[k] = x0;
+    }
+    q_digamma(t4, m);
+    ALL {
+        const vd x0 = q_mul(q_set(0.5), q_input(0));
+        const vd x1 = q_mul(x0, q_constant(-0.6931471805599453, -2.3190468138462996e-17));
+        const vd x2 = q_add(t2[k], x1);
+        const vd x3 = q_mul(q_set(0.5), q_input(1));
+        const vd x4 = q_mul(x3, q_constant(0.6931471805599453, 2.3190468138462996e-17));
+        const vd x5 = q_add(x2, x4);
+        const vd x6 = q_add(x5, q_neg(t3[k]));
+        const vd x7 = q_mul(q_set(0.5), q_input(1));
+        const vd x8 = q_mul(q_set(0.5), q_input(0));
+        const vd x9 = q_add(x7, q_neg(x8));
+        const vd x10 = q_add(q_constant(0.6931471805599453, 2.3190468138462996e-17), t4[k]);
+        const vd x11 = q_mul(x9, x10);
+        const vd x12 = q_add(x6, q_neg(x11));
+        const vd x13 = q_mul(q_input(0), q_constant(-0.6931471805599453, -2.3190468138462996e-17));
+        const vd x14 = q_mul(q_set(3.0), x13);
+        const vd x15 = q_add(q_set(200.0), q_neg(x14));
+        const vd x16 = q_mul(q_set(3.0), q_input(1));
+        const vd x17 = q_mul(x16, q_constant(0.6931471805599453, 2.3190468138462996e-17));
+        const vd x18 = q_add(x15, x17);
+        const vd x19 = q_size(t3[k]);
+        const vd x20 = q_mul(q_set(12.0), x19);
+        const vd x21 = q_add(x18, x20);
+        const vd x22 = q_size(t2[k]);
+        const vd x23 = q_mul(q_set(12.0), x22);
+        const vd x24 = q_add(x21, x23);
+        const vd x25 = q_size(x11);
+        const vd x26 = q_mul(q_set(6.0), x25);
+        const vd x27 = q_add(x24, x26);
+        const vd x28 = q_add(x8, q_neg(x7));
+        const vd x29 = q_size(x28);
+        const vd x30 = q_add(q_set(18.0), q_constant(1.3862943611198906, 4.638093627692599e-17));
+        const vd x31 = q_size(t4[k]);
+        const vd x32 = q_mul(q_set(7.0), x31);
+        const vd x33 = q_add(x30, x32);
+        const vd x34 = q_mul(x29, x33);
+        const vd x35 = q_add(x27, x34);
+        const vm safe = v_lt(v_set(0x1p-100), q_input(0)) & v_lt(q_input(0), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(1)) & v_lt(q_input(1), v_set(0x1p100));
+        v_store(out + k * LANES, LANES, accept(safe, x12, x35));
     }
     #endif
 }
@@ -1751,65 +1782,77 @@ KERNEL ball weibull_shape_scale_kl_at(const vd *a, ball q) {
     return state.value;
 }
 
-OUTLINED void weibull_shape_scale_kl_quick(const double **in, double order, double *out, size_t n) {
+OUTLINED void weibull_shape_scale_kl_quick(const double *const *in, double *out, size_t m) {
     #ifdef FINER
-    for (size_t i = 0; i < n; i += GROUP * LANES) {
-        vd a0[GROUP]; load_group(a0, in[0] + i, GROUP * LANES);
-        vd a1[GROUP]; load_group(a1, in[1] + i, GROUP * LANES);
-        vd a2[GROUP]; load_group(a2, in[2] + i, GROUP * LANES);
-        vd a3[GROUP]; load_group(a3, in[3] + i, GROUP * LANES);
-        vd x0[GROUP]; EACH x0[k] = q_add(q_set(-1.0), q_constant(-0.5772156649015329, 4.942915152430645e-18));
-        vd x1[GROUP]; EACH x1[k] = q_mul(q_constant(0.5772156649015329, -4.942915152430645e-18), a2[k]);
-        vd x2[GROUP]; EACH x2[k] = q_div(x1[k], a0[k]);
-        vd x3[GROUP]; EACH x3[k] = q_add(x0[k], x2[k]);
-        vd x4[GROUP]; EACH x4[k] = q_div(a0[k], a2[k]);
-        vd x5[GROUP]; q_log(x5, x4);
-        vd x6[GROUP]; EACH x6[k] = q_add(x3[k], x5[k]);
-        vd x7[GROUP]; EACH x7[k] = q_div(a3[k], a1[k]);
-        vd x8[GROUP]; q_log(x8, x7);
-        vd x9[GROUP]; EACH x9[k] = q_mul(a2[k], x8[k]);
-        vd x10[GROUP]; EACH x10[k] = q_add(x6[k], x9[k]);
-        vd x12[GROUP]; EACH x12[k] = q_high(q_neg(x9[k]));
-        vd x13[GROUP]; q_exp(x13, x12);
-        vd x14[GROUP]; EACH x14[k] = q_div(a2[k], a0[k]);
-        vd x15[GROUP]; EACH x15[k] = q_add(q_set(1.0), x14[k]);
-        vd x16[GROUP]; q_loggamma(x16, x15);
-        vd x17[GROUP]; q_exp(x17, x16);
-        vd x18[GROUP]; EACH x18[k] = q_mul(x13[k], x17[k]);
-        vd x19[GROUP]; EACH x19[k] = q_add(x10[k], x18[k]);
-        vd x20[GROUP]; EACH x20[k] = q_add(q_set(7.0), q_constant(3.463293989409197, 1.9238711401044744e-16));
-        vd x21[GROUP]; EACH x21[k] = q_mul(q_set(2.0), a2[k]);
-        vd x22[GROUP]; EACH x22[k] = q_add(x20[k], x21[k]);
-        vd x23[GROUP]; EACH x23[k] = q_mul(q_set(9.0), q_constant(0.5772156649015329, -4.942915152430645e-18));
-        vd x24[GROUP]; EACH x24[k] = q_mul(x23[k], a2[k]);
-        vd x25[GROUP]; EACH x25[k] = q_div(x24[k], a0[k]);
-        vd x26[GROUP]; EACH x26[k] = q_add(x22[k], x25[k]);
-        vd x27[GROUP]; EACH x27[k] = q_size(x5[k]);
-        vd x28[GROUP]; EACH x28[k] = q_mul(q_set(8.0), x27[k]);
-        vd x29[GROUP]; EACH x29[k] = q_add(x26[k], x28[k]);
-        vd x30[GROUP]; EACH x30[k] = q_size(x9[k]);
-        vd x31[GROUP]; EACH x31[k] = q_mul(q_set(9.0), x30[k]);
-        vd x32[GROUP]; EACH x32[k] = q_add(x29[k], x31[k]);
-        vd x33[GROUP]; EACH x33[k] = q_mul(q_set(12.0), x13[k]);
-        vd x34[GROUP]; EACH x34[k] = q_mul(x33[k], x17[k]);
-        vd x35[GROUP]; EACH x35[k] = q_add(x32[k], x34[k]);
-        vd x36[GROUP]; EACH x36[k] = q_mul(x13[k], x17[k]);
-        vd x37[GROUP]; EACH x37[k] = q_size(x16[k]);
-        vd x38[GROUP]; EACH x38[k] = q_mul(q_set(14.0), x37[k]);
-        vd x39[GROUP]; EACH x39[k] = q_add(q_set(106.0), x38[k]);
-        vd x40[GROUP]; EACH x40[k] = q_mul(x36[k], x39[k]);
-        vd x41[GROUP]; EACH x41[k] = q_add(x35[k], x40[k]);
-        vd x42[GROUP]; EACH x42[k] = q_mul(x13[k], x17[k]);
-        vd x43[GROUP]; EACH x43[k] = q_mul(q_set(4.0), x30[k]);
-        vd x44[GROUP]; EACH x44[k] = q_add(x21[k], x43[k]);
-        vd x45[GROUP]; EACH x45[k] = q_mul(x42[k], x44[k]);
-        vd x46[GROUP]; EACH x46[k] = q_add(x41[k], x45[k]);
-        vd y[GROUP];
-        EACH {
-            const vm safe = v_lt(v_set(0x1p-100), a0[k]) & v_lt(a0[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a1[k]) & v_lt(a1[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a2[k]) & v_lt(a2[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a3[k]) & v_lt(a3[k], v_set(0x1p100));
-            y[k] = accept(safe, x19[k], x46[k]);
-        }
-        store_group(out + i, GROUP * LANES, y);
+    vd t4[PASS];
+    ALL {
+        const vd x0 = q_div(q_input(0), q_input(2));
+        t4[k] = x0;
+    }
+    q_log(t4, m);
+    vd t5[PASS];
+    ALL {
+        const vd x0 = q_div(q_input(3), q_input(1));
+        t5[k] = x0;
+    }
+    q_log(t5, m);
+    vd t6[PASS];
+    ALL {
+        const vd x0 = q_mul(q_input(2), t5[k]);
+        t6[k] = q_neg(x0);
+    }
+    q_exp(t6, m);
+    vd t7[PASS];
+    ALL {
+        const vd x0 = q_div(q_input(2), q_input(0));
+        const vd x1 = q_add(q_set(1.0), x0);
+        t7[k] = x1;
+    }
+    q_loggamma(t7, m);
+    vd t8[PASS];
+    ALL {
+        t8[k] = t7[k];
+    }
+    q_exp(t8, m);
+    ALL {
+        const vd x0 = q_add(q_set(-1.0), q_constant(-0.5772156649015329, 4.942915152430645e-18));
+        const vd x1 = q_mul(q_constant(0.5772156649015329, -4.942915152430645e-18), q_input(2));
+        const vd x2 = q_div(x1, q_input(0));
+        const vd x3 = q_add(x0, x2);
+        const vd x4 = q_add(x3, t4[k]);
+        const vd x5 = q_mul(q_input(2), t5[k]);
+        const vd x6 = q_add(x4, x5);
+        const vd x7 = q_mul(t6[k], t8[k]);
+        const vd x8 = q_add(x6, x7);
+        const vd x9 = q_add(q_set(7.0), q_constant(3.463293989409197, 1.9238711401044744e-16));
+        const vd x10 = q_mul(q_set(2.0), q_input(2));
+        const vd x11 = q_add(x9, x10);
+        const vd x12 = q_mul(q_set(9.0), q_constant(0.5772156649015329, -4.942915152430645e-18));
+        const vd x13 = q_mul(x12, q_input(2));
+        const vd x14 = q_div(x13, q_input(0));
+        const vd x15 = q_add(x11, x14);
+        const vd x16 = q_size(t4[k]);
+        const vd x17 = q_mul(q_set(8.0), x16);
+        const vd x18 = q_add(x15, x17);
+        const vd x19 = q_size(x5);
+        const vd x20 = q_mul(q_set(9.0), x19);
+        const vd x21 = q_add(x18, x20);
+        const vd x22 = q_mul(q_set(12.0), t6[k]);
+        const vd x23 = q_mul(x22, t8[k]);
+        const vd x24 = q_add(x21, x23);
+        const vd x25 = q_mul(t6[k], t8[k]);
+        const vd x26 = q_size(t7[k]);
+        const vd x27 = q_mul(q_set(14.0), x26);
+        const vd x28 = q_add(q_set(106.0), x27);
+        const vd x29 = q_mul(x25, x28);
+        const vd x30 = q_add(x24, x29);
+        const vd x31 = q_mul(t6[k], t8[k]);
+        const vd x32 = q_mul(q_set(4.0), x19);
+        const vd x33 = q_add(x10, x32);
+        const vd x34 = q_mul(x31, x33);
+        const vd x35 = q_add(x30, x34);
+        const vm safe = v_lt(v_set(0x1p-100), q_input(0)) & v_lt(q_input(0), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(1)) & v_lt(q_input(1), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(2)) & v_lt(q_input(2), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(3)) & v_lt(q_input(3), v_set(0x1p100));
+        v_store(out + k * LANES, LANES, accept(safe, x8, x35));
     }
     #endif
 }
@@ -1914,33 +1957,31 @@ KERNEL ball rayleigh_scale_kl_at(const vd *a, ball q) {
     return state.value;
 }
 
-OUTLINED void rayleigh_scale_kl_quick(const double **in, double order, double *out, size_t n) {
+OUTLINED void rayleigh_scale_kl_quick(const double *const *in, double *out, size_t m) {
     #ifdef FINER
-    for (size_t i = 0; i < n; i += GROUP * LANES) {
-        vd a0[GROUP]; load_group(a0, in[0] + i, GROUP * LANES);
-        vd a1[GROUP]; load_group(a1, in[1] + i, GROUP * LANES);
-        vd x0[GROUP]; EACH x0[k] = q_mul(a0[k], a0[k]);
-        vd x1[GROUP]; EACH x1[k] = q_mul(a1[k], a1[k]);
-        vd x2[GROUP]; EACH x2[k] = q_div(x0[k], x1[k]);
-        vd x3[GROUP]; EACH x3[k] = q_add(q_set(-1.0), x2[k]);
-        vd x4[GROUP]; EACH x4[k] = q_div(a1[k], a0[k]);
-        vd x5[GROUP]; q_log(x5, x4);
-        vd x6[GROUP]; EACH x6[k] = q_mul(q_set(2.0), x5[k]);
-        vd x7[GROUP]; EACH x7[k] = q_add(x3[k], x6[k]);
-        vd x8[GROUP]; EACH x8[k] = q_mul(q_set(7.0), a0[k]);
-        vd x9[GROUP]; EACH x9[k] = q_mul(x8[k], a0[k]);
-        vd x10[GROUP]; EACH x10[k] = q_mul(a1[k], a1[k]);
-        vd x11[GROUP]; EACH x11[k] = q_div(x9[k], x10[k]);
-        vd x12[GROUP]; EACH x12[k] = q_add(q_set(6.0), x11[k]);
-        vd x13[GROUP]; EACH x13[k] = q_size(x5[k]);
-        vd x14[GROUP]; EACH x14[k] = q_mul(q_set(10.0), x13[k]);
-        vd x15[GROUP]; EACH x15[k] = q_add(x12[k], x14[k]);
-        vd y[GROUP];
-        EACH {
-            const vm safe = v_lt(v_set(0x1p-100), a0[k]) & v_lt(a0[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a1[k]) & v_lt(a1[k], v_set(0x1p100));
-            y[k] = accept(safe, x7[k], x15[k]);
-        }
-        store_group(out + i, GROUP * LANES, y);
+    vd t2[PASS];
+    ALL {
+        const vd x0 = q_div(q_input(1), q_input(0));
+        t2[k] = x0;
+    }
+    q_log(t2, m);
+    ALL {
+        const vd x0 = q_mul(q_input(0), q_input(0));
+        const vd x1 = q_mul(q_input(1), q_input(1));
+        const vd x2 = q_div(x0, x1);
+        const vd x3 = q_add(q_set(-1.0), x2);
+        const vd x4 = q_mul(q_set(2.0), t2[k]);
+        const vd x5 = q_add(x3, x4);
+        const vd x6 = q_mul(q_set(7.0), q_input(0));
+        const vd x7 = q_mul(x6, q_input(0));
+        const vd x8 = q_mul(q_input(1), q_input(1));
+        const vd x9 = q_div(x7, x8);
+        const vd x10 = q_add(q_set(6.0), x9);
+        const vd x11 = q_size(t2[k]);
+        const vd x12 = q_mul(q_set(10.0), x11);
+        const vd x13 = q_add(x10, x12);
+        const vm safe = v_lt(v_set(0x1p-100), q_input(0)) & v_lt(q_input(0), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(1)) & v_lt(q_input(1), v_set(0x1p100));
+        v_store(out + k * LANES, LANES, accept(safe, x5, x13));
     }
     #endif
 }
@@ -2043,39 +2084,39 @@ KERNEL ball pareto_shape_scale_kl_at(const vd *a, ball q) {
     return state.value;
 }
 
-OUTLINED void pareto_shape_scale_kl_quick(const double **in, double order, double *out, size_t n) {
+OUTLINED void pareto_shape_scale_kl_quick(const double *const *in, double *out, size_t m) {
     #ifdef FINER
-    for (size_t i = 0; i < n; i += GROUP * LANES) {
-        vd a0[GROUP]; load_group(a0, in[0] + i, GROUP * LANES);
-        vd a1[GROUP]; load_group(a1, in[1] + i, GROUP * LANES);
-        vd a2[GROUP]; load_group(a2, in[2] + i, GROUP * LANES);
-        vd a3[GROUP]; load_group(a3, in[3] + i, GROUP * LANES);
-        vd x0[GROUP]; EACH x0[k] = q_div(a2[k], a0[k]);
-        vd x1[GROUP]; EACH x1[k] = q_add(q_set(-1.0), x0[k]);
-        vd x2[GROUP]; EACH x2[k] = q_div(a0[k], a2[k]);
-        vd x3[GROUP]; q_log(x3, x2);
-        vd x4[GROUP]; EACH x4[k] = q_add(x1[k], x3[k]);
-        vd x5[GROUP]; EACH x5[k] = q_div(a1[k], a3[k]);
-        vd x6[GROUP]; q_log(x6, x5);
-        vd x7[GROUP]; EACH x7[k] = q_mul(a2[k], x6[k]);
-        vd x8[GROUP]; EACH x8[k] = q_add(x4[k], x7[k]);
-        vd x9[GROUP]; EACH x9[k] = q_mul(q_set(2.0), a2[k]);
-        vd x10[GROUP]; EACH x10[k] = q_add(q_set(5.0), x9[k]);
-        vd x11[GROUP]; EACH x11[k] = q_mul(q_set(5.0), a2[k]);
-        vd x12[GROUP]; EACH x12[k] = q_div(x11[k], a0[k]);
-        vd x13[GROUP]; EACH x13[k] = q_add(x10[k], x12[k]);
-        vd x14[GROUP]; EACH x14[k] = q_size(x3[k]);
-        vd x15[GROUP]; EACH x15[k] = q_mul(q_set(6.0), x14[k]);
-        vd x16[GROUP]; EACH x16[k] = q_add(x13[k], x15[k]);
-        vd x17[GROUP]; EACH x17[k] = q_size(x7[k]);
-        vd x18[GROUP]; EACH x18[k] = q_mul(q_set(7.0), x17[k]);
-        vd x19[GROUP]; EACH x19[k] = q_add(x16[k], x18[k]);
-        vd y[GROUP];
-        EACH {
-            const vm safe = v_lt(v_set(0x1p-100), a0[k]) & v_lt(a0[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a1[k]) & v_lt(a1[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a2[k]) & v_lt(a2[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a3[k]) & v_lt(a3[k], v_set(0x1p100));
-            y[k] = v_select(v_le(q_high(a3[k]), q_high(a1[k])), accept(safe, x8[k], x19[k]), v_select(safe, v_set(INFINITY), v_set(UNDECIDED)));
-        }
-        store_group(out + i, GROUP * LANES, y);
+    vd t4[PASS];
+    ALL {
+        const vd x0 = q_div(q_input(0), q_input(2));
+        t4[k] = x0;
+    }
+    q_log(t4, m);
+    vd t5[PASS];
+    ALL {
+        const vd x0 = q_div(q_input(1), q_input(3));
+        t5[k] = x0;
+    }
+    q_log(t5, m);
+    ALL {
+        const vd x0 = q_div(q_input(2), q_input(0));
+        const vd x1 = q_add(q_set(-1.0), x0);
+        const vd x2 = q_add(x1, t4[k]);
+        const vd x3 = q_mul(q_input(2), t5[k]);
+        const vd x4 = q_add(x2, x3);
+        const vd x5 = q_mul(q_set(2.0), q_input(2));
+        const vd x6 = q_add(q_set(5.0), x5);
+        const vd x7 = q_mul(q_set(5.0), q_input(2));
+        const vd x8 = q_div(x7, q_input(0));
+        const vd x9 = q_add(x6, x8);
+        const vd x10 = q_size(t4[k]);
+        const vd x11 = q_mul(q_set(6.0), x10);
+        const vd x12 = q_add(x9, x11);
+        const vd x13 = q_size(x3);
+        const vd x14 = q_mul(q_set(7.0), x13);
+        const vd x15 = q_add(x12, x14);
+        const vm safe = v_lt(v_set(0x1p-100), q_input(0)) & v_lt(q_input(0), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(1)) & v_lt(q_input(1), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(2)) & v_lt(q_input(2), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(3)) & v_lt(q_input(3), v_set(0x1p100));
+        v_store(out + k * LANES, LANES, v_select(v_le(q_high(q_input(3)), q_high(q_input(1))), accept(safe, x4, x15), accept(safe, q_set(INFINITY), v_set(0))));
     }
     #endif
 }
@@ -2207,85 +2248,114 @@ KERNEL ball beta_a_b_kl_at(const vd *a, ball q) {
     return state.value;
 }
 
-OUTLINED void beta_a_b_kl_quick(const double **in, double order, double *out, size_t n) {
+OUTLINED void beta_a_b_kl_quick(const double *const *in, double *out, size_t m) {
     #ifdef FINER
-    for (size_t i = 0; i < n; i += GROUP * LANES) {
-        vd a0[GROUP]; load_group(a0, in[0] + i, GROUP * LANES);
-        vd a1[GROUP]; load_group(a1, in[1] + i, GROUP * LANES);
-        vd a2[GROUP]; load_group(a2, in[2] + i, GROUP * LANES);
-        vd a3[GROUP]; load_group(a3, in[3] + i, GROUP * LANES);
-        vd x0[GROUP]; q_loggamma(x0, a2);
-        vd x1[GROUP]; q_loggamma(x1, a3);
-        vd x2[GROUP]; EACH x2[k] = q_add(x0[k], x1[k]);
-        vd x3[GROUP]; q_loggamma(x3, a0);
-        vd x4[GROUP]; EACH x4[k] = q_add(x2[k], q_neg(x3[k]));
-        vd x5[GROUP]; q_loggamma(x5, a1);
-        vd x6[GROUP]; EACH x6[k] = q_add(x4[k], q_neg(x5[k]));
-        vd x7[GROUP]; EACH x7[k] = q_add(a0[k], a1[k]);
-        vd x8[GROUP]; q_loggamma(x8, x7);
-        vd x9[GROUP]; EACH x9[k] = q_add(x6[k], x8[k]);
-        vd x10[GROUP]; EACH x10[k] = q_add(a2[k], a3[k]);
-        vd x11[GROUP]; q_loggamma(x11, x10);
-        vd x12[GROUP]; EACH x12[k] = q_add(x9[k], q_neg(x11[k]));
-        vd x13[GROUP]; EACH x13[k] = q_add(a2[k], q_neg(a0[k]));
-        vd x14[GROUP]; q_digamma(x14, a0);
-        vd x15[GROUP]; q_digamma(x15, x7);
-        vd x16[GROUP]; EACH x16[k] = q_add(x14[k], q_neg(x15[k]));
-        vd x17[GROUP]; EACH x17[k] = q_mul(x13[k], x16[k]);
-        vd x18[GROUP]; EACH x18[k] = q_add(x12[k], q_neg(x17[k]));
-        vd x19[GROUP]; EACH x19[k] = q_add(a3[k], q_neg(a1[k]));
-        vd x20[GROUP]; q_digamma(x20, a1);
-        vd x21[GROUP]; EACH x21[k] = q_add(x20[k], q_neg(x15[k]));
-        vd x22[GROUP]; EACH x22[k] = q_mul(x19[k], x21[k]);
-        vd x23[GROUP]; EACH x23[k] = q_add(x18[k], q_neg(x22[k]));
-        vd x24[GROUP]; EACH x24[k] = q_size(x3[k]);
-        vd x25[GROUP]; EACH x25[k] = q_mul(q_set(15.0), x24[k]);
-        vd x26[GROUP]; EACH x26[k] = q_add(q_set(604.0), x25[k]);
-        vd x27[GROUP]; EACH x27[k] = q_size(x0[k]);
-        vd x28[GROUP]; EACH x28[k] = q_mul(q_set(15.0), x27[k]);
-        vd x29[GROUP]; EACH x29[k] = q_add(x26[k], x28[k]);
-        vd x30[GROUP]; EACH x30[k] = q_size(x5[k]);
-        vd x31[GROUP]; EACH x31[k] = q_mul(q_set(15.0), x30[k]);
-        vd x32[GROUP]; EACH x32[k] = q_add(x29[k], x31[k]);
-        vd x33[GROUP]; EACH x33[k] = q_size(x1[k]);
-        vd x34[GROUP]; EACH x34[k] = q_mul(q_set(15.0), x33[k]);
-        vd x35[GROUP]; EACH x35[k] = q_add(x32[k], x34[k]);
-        vd x36[GROUP]; EACH x36[k] = q_size(x8[k]);
-        vd x37[GROUP]; EACH x37[k] = q_mul(q_set(17.0), x36[k]);
-        vd x38[GROUP]; EACH x38[k] = q_add(x35[k], x37[k]);
-        vd x39[GROUP]; EACH x39[k] = q_size(x11[k]);
-        vd x40[GROUP]; EACH x40[k] = q_mul(q_set(17.0), x39[k]);
-        vd x41[GROUP]; EACH x41[k] = q_add(x38[k], x40[k]);
-        vd x42[GROUP]; EACH x42[k] = q_size(x17[k]);
-        vd x43[GROUP]; EACH x43[k] = q_mul(q_set(9.0), x42[k]);
-        vd x44[GROUP]; EACH x44[k] = q_add(x41[k], x43[k]);
-        vd x45[GROUP]; EACH x45[k] = q_size(x22[k]);
-        vd x46[GROUP]; EACH x46[k] = q_mul(q_set(9.0), x45[k]);
-        vd x47[GROUP]; EACH x47[k] = q_add(x44[k], x46[k]);
-        vd x48[GROUP]; EACH x48[k] = q_add(a0[k], q_neg(a2[k]));
-        vd x49[GROUP]; EACH x49[k] = q_size(x48[k]);
-        vd x50[GROUP]; EACH x50[k] = q_size(x14[k]);
-        vd x51[GROUP]; EACH x51[k] = q_mul(q_set(7.0), x50[k]);
-        vd x52[GROUP]; EACH x52[k] = q_add(q_set(39.0), x51[k]);
-        vd x53[GROUP]; EACH x53[k] = q_size(x15[k]);
-        vd x54[GROUP]; EACH x54[k] = q_mul(q_set(8.0), x53[k]);
-        vd x55[GROUP]; EACH x55[k] = q_add(x52[k], x54[k]);
-        vd x56[GROUP]; EACH x56[k] = q_mul(x49[k], x55[k]);
-        vd x57[GROUP]; EACH x57[k] = q_add(x47[k], x56[k]);
-        vd x58[GROUP]; EACH x58[k] = q_add(a1[k], q_neg(a3[k]));
-        vd x59[GROUP]; EACH x59[k] = q_size(x58[k]);
-        vd x60[GROUP]; EACH x60[k] = q_size(x20[k]);
-        vd x61[GROUP]; EACH x61[k] = q_mul(q_set(7.0), x60[k]);
-        vd x62[GROUP]; EACH x62[k] = q_add(q_set(39.0), x61[k]);
-        vd x63[GROUP]; EACH x63[k] = q_add(x62[k], x54[k]);
-        vd x64[GROUP]; EACH x64[k] = q_mul(x59[k], x63[k]);
-        vd x65[GROUP]; EACH x65[k] = q_add(x57[k], x64[k]);
-        vd y[GROUP];
-        EACH {
-            const vm safe = v_lt(v_set(0x1p-100), a0[k]) & v_lt(a0[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a1[k]) & v_lt(a1[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a2[k]) & v_lt(a2[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a3[k]) & v_lt(a3[k], v_set(0x1p100));
-            y[k] = accept(safe, x23[k], x65[k]);
-        }
-        store_group(out + i, GROUP * LANES, y);
+    vd t4[PASS];
+    ALL {
+        t4[k] = q_input(2);
+    }
+    q_loggamma(t4, m);
+    vd t5[PASS];
+    ALL {
+        t5[k] = q_input(3);
+    }
+    q_loggamma(t5, m);
+    vd t6[PASS];
+    ALL {
+        t6[k] = q_input(0);
+    }
+    q_loggamma(t6, m);
+    vd t7[PASS];
+    ALL {
+        t7[k] = q_input(1);
+    }
+    q_loggamma(t7, m);
+    vd t8[PASS];
+    ALL {
+        const vd x0 = q_add(q_input(0), q_input(1));
+        t8[k] = x0;
+    }
+    q_loggamma(t8, m);
+    vd t9[PASS];
+    ALL {
+        const vd x0 = q_add(q_input(2), q_input(3));
+        t9[k] = x0;
+    }
+    q_loggamma(t9, m);
+    vd t10[PASS];
+    ALL {
+        t10[k] = q_input(0);
+    }
+    q_digamma(t10, m);
+    vd t11[PASS];
+    ALL {
+        const vd x0 = q_add(q_input(0), q_input(1));
+        t11[k] = x0;
+    }
+    q_digamma(t11, m);
+    vd t12[PASS];
+    ALL {
+        t12[k] = q_input(1);
+    }
+    q_digamma(t12, m);
+    ALL {
+        const vd x0 = q_add(t4[k], t5[k]);
+        const vd x1 = q_add(x0, q_neg(t6[k]));
+        const vd x2 = q_add(x1, q_neg(t7[k]));
+        const vd x3 = q_add(x2, t8[k]);
+        const vd x4 = q_add(x3, q_neg(t9[k]));
+        const vd x5 = q_add(q_input(2), q_neg(q_input(0)));
+        const vd x6 = q_add(t10[k], q_neg(t11[k]));
+        const vd x7 = q_mul(x5, x6);
+        const vd x8 = q_add(x4, q_neg(x7));
+        const vd x9 = q_add(q_input(3), q_neg(q_input(1)));
+        const vd x10 = q_add(t12[k], q_neg(t11[k]));
+        const vd x11 = q_mul(x9, x10);
+        const vd x12 = q_add(x8, q_neg(x11));
+        const vd x13 = q_size(t6[k]);
+        const vd x14 = q_mul(q_set(15.0), x13);
+        const vd x15 = q_add(q_set(604.0), x14);
+        const vd x16 = q_size(t4[k]);
+        const vd x17 = q_mul(q_set(15.0), x16);
+        const vd x18 = q_add(x15, x17);
+        const vd x19 = q_size(t7[k]);
+        const vd x20 = q_mul(q_set(15.0), x19);
+        const vd x21 = q_add(x18, x20);
+        const vd x22 = q_size(t5[k]);
+        const vd x23 = q_mul(q_set(15.0), x22);
+        const vd x24 = q_add(x21, x23);
+        const vd x25 = q_size(t8[k]);
+        const vd x26 = q_mul(q_set(17.0), x25);
+        const vd x27 = q_add(x24, x26);
+        const vd x28 = q_size(t9[k]);
+        const vd x29 = q_mul(q_set(17.0), x28);
+        const vd x30 = q_add(x27, x29);
+        const vd x31 = q_size(x7);
+        const vd x32 = q_mul(q_set(9.0), x31);
+        const vd x33 = q_add(x30, x32);
+        const vd x34 = q_size(x11);
+        const vd x35 = q_mul(q_set(9.0), x34);
+        const vd x36 = q_add(x33, x35);
+        const vd x37 = q_add(q_input(0), q_neg(q_input(2)));
+        const vd x38 = q_size(x37);
+        const vd x39 = q_size(t10[k]);
+        const vd x40 = q_mul(q_set(7.0), x39);
+        const vd x41 = q_add(q_set(39.0), x40);
+        const vd x42 = q_size(t11[k]);
+        const vd x43 = q_mul(q_set(8.0), x42);
+        const vd x44 = q_add(x41, x43);
+        const vd x45 = q_mul(x38, x44);
+        const vd x46 = q_add(x36, x45);
+        const vd x47 = q_add(q_input(1), q_neg(q_input(3)));
+        const vd x48 = q_size(x47);
+        const vd x49 = q_size(t12[k]);
+        const vd x50 = q_mul(q_set(7.0), x49);
+        const vd x51 = q_add(q_set(39.0), x50);
+        const vd x52 = q_add(x51, x43);
+        const vd x53 = q_mul(x48, x52);
+        const vd x54 = q_add(x46, x53);
+        const vm safe = v_lt(v_set(0x1p-100), q_input(0)) & v_lt(q_input(0), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(1)) & v_lt(q_input(1), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(2)) & v_lt(q_input(2), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(3)) & v_lt(q_input(3), v_set(0x1p100));
+        v_store(out + k * LANES, LANES, accept(safe, x12, x54));
     }
     #endif
 }
@@ -2416,89 +2486,114 @@ KERNEL ball beta_a_b_low_high_kl_at(const vd *a, ball q) {
     return state.value;
 }
 
-OUTLINED void beta_a_b_low_high_kl_quick(const double **in, double order, double *out, size_t n) {
+OUTLINED void beta_a_b_low_high_kl_quick(const double *const *in, double *out, size_t m) {
     #ifdef FINER
-    for (size_t i = 0; i < n; i += GROUP * LANES) {
-        vd a0[GROUP]; load_group(a0, in[0] + i, GROUP * LANES);
-        vd a1[GROUP]; load_group(a1, in[1] + i, GROUP * LANES);
-        vd a2[GROUP]; load_group(a2, in[2] + i, GROUP * LANES);
-        vd a3[GROUP]; load_group(a3, in[3] + i, GROUP * LANES);
-        vd a4[GROUP]; load_group(a4, in[4] + i, GROUP * LANES);
-        vd a5[GROUP]; load_group(a5, in[5] + i, GROUP * LANES);
-        vd a6[GROUP]; load_group(a6, in[6] + i, GROUP * LANES);
-        vd a7[GROUP]; load_group(a7, in[7] + i, GROUP * LANES);
-        vd x0[GROUP]; q_loggamma(x0, a4);
-        vd x1[GROUP]; q_loggamma(x1, a5);
-        vd x2[GROUP]; EACH x2[k] = q_add(x0[k], x1[k]);
-        vd x3[GROUP]; q_loggamma(x3, a0);
-        vd x4[GROUP]; EACH x4[k] = q_add(x2[k], q_neg(x3[k]));
-        vd x5[GROUP]; q_loggamma(x5, a1);
-        vd x6[GROUP]; EACH x6[k] = q_add(x4[k], q_neg(x5[k]));
-        vd x7[GROUP]; EACH x7[k] = q_add(a0[k], a1[k]);
-        vd x8[GROUP]; q_loggamma(x8, x7);
-        vd x9[GROUP]; EACH x9[k] = q_add(x6[k], x8[k]);
-        vd x10[GROUP]; EACH x10[k] = q_add(a4[k], a5[k]);
-        vd x11[GROUP]; q_loggamma(x11, x10);
-        vd x12[GROUP]; EACH x12[k] = q_add(x9[k], q_neg(x11[k]));
-        vd x13[GROUP]; EACH x13[k] = q_add(a4[k], q_neg(a0[k]));
-        vd x14[GROUP]; q_digamma(x14, a0);
-        vd x15[GROUP]; q_digamma(x15, x7);
-        vd x16[GROUP]; EACH x16[k] = q_add(x14[k], q_neg(x15[k]));
-        vd x17[GROUP]; EACH x17[k] = q_mul(x13[k], x16[k]);
-        vd x18[GROUP]; EACH x18[k] = q_add(x12[k], q_neg(x17[k]));
-        vd x19[GROUP]; EACH x19[k] = q_add(a5[k], q_neg(a1[k]));
-        vd x20[GROUP]; q_digamma(x20, a1);
-        vd x21[GROUP]; EACH x21[k] = q_add(x20[k], q_neg(x15[k]));
-        vd x22[GROUP]; EACH x22[k] = q_mul(x19[k], x21[k]);
-        vd x23[GROUP]; EACH x23[k] = q_add(x18[k], q_neg(x22[k]));
-        vd x24[GROUP]; EACH x24[k] = q_size(x3[k]);
-        vd x25[GROUP]; EACH x25[k] = q_mul(q_set(15.0), x24[k]);
-        vd x26[GROUP]; EACH x26[k] = q_add(q_set(604.0), x25[k]);
-        vd x27[GROUP]; EACH x27[k] = q_size(x0[k]);
-        vd x28[GROUP]; EACH x28[k] = q_mul(q_set(15.0), x27[k]);
-        vd x29[GROUP]; EACH x29[k] = q_add(x26[k], x28[k]);
-        vd x30[GROUP]; EACH x30[k] = q_size(x5[k]);
-        vd x31[GROUP]; EACH x31[k] = q_mul(q_set(15.0), x30[k]);
-        vd x32[GROUP]; EACH x32[k] = q_add(x29[k], x31[k]);
-        vd x33[GROUP]; EACH x33[k] = q_size(x1[k]);
-        vd x34[GROUP]; EACH x34[k] = q_mul(q_set(15.0), x33[k]);
-        vd x35[GROUP]; EACH x35[k] = q_add(x32[k], x34[k]);
-        vd x36[GROUP]; EACH x36[k] = q_size(x8[k]);
-        vd x37[GROUP]; EACH x37[k] = q_mul(q_set(17.0), x36[k]);
-        vd x38[GROUP]; EACH x38[k] = q_add(x35[k], x37[k]);
-        vd x39[GROUP]; EACH x39[k] = q_size(x11[k]);
-        vd x40[GROUP]; EACH x40[k] = q_mul(q_set(17.0), x39[k]);
-        vd x41[GROUP]; EACH x41[k] = q_add(x38[k], x40[k]);
-        vd x42[GROUP]; EACH x42[k] = q_size(x17[k]);
-        vd x43[GROUP]; EACH x43[k] = q_mul(q_set(9.0), x42[k]);
-        vd x44[GROUP]; EACH x44[k] = q_add(x41[k], x43[k]);
-        vd x45[GROUP]; EACH x45[k] = q_size(x22[k]);
-        vd x46[GROUP]; EACH x46[k] = q_mul(q_set(9.0), x45[k]);
-        vd x47[GROUP]; EACH x47[k] = q_add(x44[k], x46[k]);
-        vd x48[GROUP]; EACH x48[k] = q_add(a0[k], q_neg(a4[k]));
-        vd x49[GROUP]; EACH x49[k] = q_size(x48[k]);
-        vd x50[GROUP]; EACH x50[k] = q_size(x14[k]);
-        vd x51[GROUP]; EACH x51[k] = q_mul(q_set(7.0), x50[k]);
-        vd x52[GROUP]; EACH x52[k] = q_add(q_set(39.0), x51[k]);
-        vd x53[GROUP]; EACH x53[k] = q_size(x15[k]);
-        vd x54[GROUP]; EACH x54[k] = q_mul(q_set(8.0), x53[k]);
-        vd x55[GROUP]; EACH x55[k] = q_add(x52[k], x54[k]);
-        vd x56[GROUP]; EACH x56[k] = q_mul(x49[k], x55[k]);
-        vd x57[GROUP]; EACH x57[k] = q_add(x47[k], x56[k]);
-        vd x58[GROUP]; EACH x58[k] = q_add(a1[k], q_neg(a5[k]));
-        vd x59[GROUP]; EACH x59[k] = q_size(x58[k]);
-        vd x60[GROUP]; EACH x60[k] = q_size(x20[k]);
-        vd x61[GROUP]; EACH x61[k] = q_mul(q_set(7.0), x60[k]);
-        vd x62[GROUP]; EACH x62[k] = q_add(q_set(39.0), x61[k]);
-        vd x63[GROUP]; EACH x63[k] = q_add(x62[k], x54[k]);
-        vd x64[GROUP]; EACH x64[k] = q_mul(x59[k], x63[k]);
-        vd x65[GROUP]; EACH x65[k] = q_add(x57[k], x64[k]);
-        vd y[GROUP];
-        EACH {
-            const vm safe = v_lt(v_set(0x1p-100), a0[k]) & v_lt(a0[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a1[k]) & v_lt(a1[k], v_set(0x1p100)) & v_lt(v_abs(a2[k]), v_set(0x1p100)) & v_lt(v_abs(a3[k]), v_set(0x1p100)) & v_lt(v_set(0x1p-100), a4[k]) & v_lt(a4[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a5[k]) & v_lt(a5[k], v_set(0x1p100)) & v_lt(v_abs(a6[k]), v_set(0x1p100)) & v_lt(v_abs(a7[k]), v_set(0x1p100));
-            y[k] = v_select(~v_eq(q_high(a2[k]), q_high(a6[k])), v_set(UNDECIDED), v_select(~v_eq(q_high(a3[k]), q_high(a7[k])), v_set(UNDECIDED), accept(safe, x23[k], x65[k])));
-        }
-        store_group(out + i, GROUP * LANES, y);
+    vd t8[PASS];
+    ALL {
+        t8[k] = q_input(4);
+    }
+    q_loggamma(t8, m);
+    vd t9[PASS];
+    ALL {
+        t9[k] = q_input(5);
+    }
+    q_loggamma(t9, m);
+    vd t10[PASS];
+    ALL {
+        t10[k] = q_input(0);
+    }
+    q_loggamma(t10, m);
+    vd t11[PASS];
+    ALL {
+        t11[k] = q_input(1);
+    }
+    q_loggamma(t11, m);
+    vd t12[PASS];
+    ALL {
+        const vd x0 = q_add(q_input(0), q_input(1));
+        t12[k] = x0;
+    }
+    q_loggamma(t12, m);
+    vd t13[PASS];
+    ALL {
+        const vd x0 = q_add(q_input(4), q_input(5));
+        t13[k] = x0;
+    }
+    q_loggamma(t13, m);
+    vd t14[PASS];
+    ALL {
+        t14[k] = q_input(0);
+    }
+    q_digamma(t14, m);
+    vd t15[PASS];
+    ALL {
+        const vd x0 = q_add(q_input(0), q_input(1));
+        t15[k] = x0;
+    }
+    q_digamma(t15, m);
+    vd t16[PASS];
+    ALL {
+        t16[k] = q_input(1);
+    }
+    q_digamma(t16, m);
+    ALL {
+        const vd x0 = q_add(t8[k], t9[k]);
+        const vd x1 = q_add(x0, q_neg(t10[k]));
+        const vd x2 = q_add(x1, q_neg(t11[k]));
+        const vd x3 = q_add(x2, t12[k]);
+        const vd x4 = q_add(x3, q_neg(t13[k]));
+        const vd x5 = q_add(q_input(4), q_neg(q_input(0)));
+        const vd x6 = q_add(t14[k], q_neg(t15[k]));
+        const vd x7 = q_mul(x5, x6);
+        const vd x8 = q_add(x4, q_neg(x7));
+        const vd x9 = q_add(q_input(5), q_neg(q_input(1)));
+        const vd x10 = q_add(t16[k], q_neg(t15[k]));
+        const vd x11 = q_mul(x9, x10);
+        const vd x12 = q_add(x8, q_neg(x11));
+        const vd x13 = q_size(t10[k]);
+        const vd x14 = q_mul(q_set(15.0), x13);
+        const vd x15 = q_add(q_set(604.0), x14);
+        const vd x16 = q_size(t8[k]);
+        const vd x17 = q_mul(q_set(15.0), x16);
+        const vd x18 = q_add(x15, x17);
+        const vd x19 = q_size(t11[k]);
+        const vd x20 = q_mul(q_set(15.0), x19);
+        const vd x21 = q_add(x18, x20);
+        const vd x22 = q_size(t9[k]);
+        const vd x23 = q_mul(q_set(15.0), x22);
+        const vd x24 = q_add(x21, x23);
+        const vd x25 = q_size(t12[k]);
+        const vd x26 = q_mul(q_set(17.0), x25);
+        const vd x27 = q_add(x24, x26);
+        const vd x28 = q_size(t13[k]);
+        const vd x29 = q_mul(q_set(17.0), x28);
+        const vd x30 = q_add(x27, x29);
+        const vd x31 = q_size(x7);
+        const vd x32 = q_mul(q_set(9.0), x31);
+        const vd x33 = q_add(x30, x32);
+        const vd x34 = q_size(x11);
+        const vd x35 = q_mul(q_set(9.0), x34);
+        const vd x36 = q_add(x33, x35);
+        const vd x37 = q_add(q_input(0), q_neg(q_input(4)));
+        const vd x38 = q_size(x37);
+        const vd x39 = q_size(t14[k]);
+        const vd x40 = q_mul(q_set(7.0), x39);
+        const vd x41 = q_add(q_set(39.0), x40);
+        const vd x42 = q_size(t15[k]);
+        const vd x43 = q_mul(q_set(8.0), x42);
+        const vd x44 = q_add(x41, x43);
+        const vd x45 = q_mul(x38, x44);
+        const vd x46 = q_add(x36, x45);
+        const vd x47 = q_add(q_input(1), q_neg(q_input(5)));
+        const vd x48 = q_size(x47);
+        const vd x49 = q_size(t16[k]);
+        const vd x50 = q_mul(q_set(7.0), x49);
+        const vd x51 = q_add(q_set(39.0), x50);
+        const vd x52 = q_add(x51, x43);
+        const vd x53 = q_mul(x48, x52);
+        const vd x54 = q_add(x46, x53);
+        const vm safe = v_lt(v_set(0x1p-100), q_input(0)) & v_lt(q_input(0), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(1)) & v_lt(q_input(1), v_set(0x1p100)) & v_lt(v_abs(q_input(2)), v_set(0x1p100)) & v_lt(v_abs(q_input(3)), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(4)) & v_lt(q_input(4), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(5)) & v_lt(q_input(5), v_set(0x1p100)) & v_lt(v_abs(q_input(6)), v_set(0x1p100)) & v_lt(v_abs(q_input(7)), v_set(0x1p100));
+        v_store(out + k * LANES, LANES, v_select(~v_eq(q_high(q_input(2)), q_high(q_input(6))), v_set(UNDECIDED), v_select(~v_eq(q_high(q_input(3)), q_high(q_input(7))), v_set(UNDECIDED), accept(safe, x12, x54))));
     }
     #endif
 }
@@ -2629,26 +2724,22 @@ KERNEL ball uniform_low_high_kl_at(const vd *a, ball q) {
     return state.value;
 }
 
-OUTLINED void uniform_low_high_kl_quick(const double **in, double order, double *out, size_t n) {
+OUTLINED void uniform_low_high_kl_quick(const double *const *in, double *out, size_t m) {
     #ifdef FINER
-    for (size_t i = 0; i < n; i += GROUP * LANES) {
-        vd a0[GROUP]; load_group(a0, in[0] + i, GROUP * LANES);
-        vd a1[GROUP]; load_group(a1, in[1] + i, GROUP * LANES);
-        vd a2[GROUP]; load_group(a2, in[2] + i, GROUP * LANES);
-        vd a3[GROUP]; load_group(a3, in[3] + i, GROUP * LANES);
-        vd x0[GROUP]; EACH x0[k] = q_add(a3[k], q_neg(a2[k]));
-        vd x1[GROUP]; EACH x1[k] = q_add(a1[k], q_neg(a0[k]));
-        vd x2[GROUP]; EACH x2[k] = q_div(x0[k], x1[k]);
-        vd x3[GROUP]; q_log(x3, x2);
-        vd x4[GROUP]; EACH x4[k] = q_size(x3[k]);
-        vd x5[GROUP]; EACH x5[k] = q_mul(q_set(3.0), x4[k]);
-        vd x6[GROUP]; EACH x6[k] = q_add(q_set(4.0), x5[k]);
-        vd y[GROUP];
-        EACH {
-            const vm safe = v_lt(v_abs(a0[k]), v_set(0x1p100)) & v_lt(v_abs(a1[k]), v_set(0x1p100)) & v_lt(v_abs(a2[k]), v_set(0x1p100)) & v_lt(v_abs(a3[k]), v_set(0x1p100));
-            y[k] = v_select(v_le(q_high(a1[k]), q_high(a3[k])) & v_le(q_high(a2[k]), q_high(a0[k])), accept(safe, x3[k], x6[k]), v_select(safe, v_set(INFINITY), v_set(UNDECIDED)));
-        }
-        store_group(out + i, GROUP * LANES, y);
+    vd t4[PASS];
+    ALL {
+        const vd x0 = q_add(q_input(3), q_neg(q_input(2)));
+        const vd x1 = q_add(q_input(1), q_neg(q_input(0)));
+        const vd x2 = q_div(x0, x1);
+        t4[k] = x2;
+    }
+    q_log(t4, m);
+    ALL {
+        const vd x0 = q_size(t4[k]);
+        const vd x1 = q_mul(q_set(3.0), x0);
+        const vd x2 = q_add(q_set(4.0), x1);
+        const vm safe = v_lt(v_abs(q_input(0)), v_set(0x1p100)) & v_lt(v_abs(q_input(1)), v_set(0x1p100)) & v_lt(v_abs(q_input(2)), v_set(0x1p100)) & v_lt(v_abs(q_input(3)), v_set(0x1p100));
+        v_store(out + k * LANES, LANES, v_select(v_le(q_high(q_input(1)), q_high(q_input(3))) & v_le(q_high(q_input(2)), q_high(q_input(0))), accept(safe, t4[k], x2), accept(safe, q_set(INFINITY), v_set(0))));
     }
     #endif
 }
@@ -2743,26 +2834,20 @@ KERNEL ball uniform_low_high_width_kl_at(const vd *a, ball q) {
     return state.value;
 }
 
-OUTLINED void uniform_low_high_width_kl_quick(const double **in, double order, double *out, size_t n) {
+OUTLINED void uniform_low_high_width_kl_quick(const double *const *in, double *out, size_t m) {
     #ifdef FINER
-    for (size_t i = 0; i < n; i += GROUP * LANES) {
-        vd a0[GROUP]; load_group(a0, in[0] + i, GROUP * LANES);
-        vd a1[GROUP]; load_group(a1, in[1] + i, GROUP * LANES);
-        vd a2[GROUP]; load_group(a2, in[2] + i, GROUP * LANES);
-        vd a3[GROUP]; load_group(a3, in[3] + i, GROUP * LANES);
-        vd a4[GROUP]; load_group(a4, in[4] + i, GROUP * LANES);
-        vd a5[GROUP]; load_group(a5, in[5] + i, GROUP * LANES);
-        vd x0[GROUP]; EACH x0[k] = q_div(a5[k], a2[k]);
-        vd x1[GROUP]; q_log(x1, x0);
-        vd x2[GROUP]; EACH x2[k] = q_size(x1[k]);
-        vd x3[GROUP]; EACH x3[k] = q_mul(q_set(3.0), x2[k]);
-        vd x4[GROUP]; EACH x4[k] = q_add(q_set(2.0), x3[k]);
-        vd y[GROUP];
-        EACH {
-            const vm safe = v_lt(v_abs(a0[k]), v_set(0x1p100)) & v_lt(v_abs(a1[k]), v_set(0x1p100)) & v_lt(v_set(0x1p-100), a2[k]) & v_lt(a2[k], v_set(0x1p100)) & v_lt(v_abs(a3[k]), v_set(0x1p100)) & v_lt(v_abs(a4[k]), v_set(0x1p100)) & v_lt(v_set(0x1p-100), a5[k]) & v_lt(a5[k], v_set(0x1p100));
-            y[k] = v_select(v_le(q_high(a1[k]), q_high(a4[k])) & v_le(q_high(a3[k]), q_high(a0[k])), accept(safe, x1[k], x4[k]), v_select(safe, v_set(INFINITY), v_set(UNDECIDED)));
-        }
-        store_group(out + i, GROUP * LANES, y);
+    vd t6[PASS];
+    ALL {
+        const vd x0 = q_div(q_input(5), q_input(2));
+        t6[k] = x0;
+    }
+    q_log(t6, m);
+    ALL {
+        const vd x0 = q_size(t6[k]);
+        const vd x1 = q_mul(q_set(3.0), x0);
+        const vd x2 = q_add(q_set(2.0), x1);
+        const vm safe = v_lt(v_abs(q_input(0)), v_set(0x1p100)) & v_lt(v_abs(q_input(1)), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(2)) & v_lt(q_input(2), v_set(0x1p100)) & v_lt(v_abs(q_input(3)), v_set(0x1p100)) & v_lt(v_abs(q_input(4)), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(5)) & v_lt(q_input(5), v_set(0x1p100));
+        v_store(out + k * LANES, LANES, v_select(v_le(q_high(q_input(1)), q_high(q_input(4))) & v_le(q_high(q_input(3)), q_high(q_input(0))), accept(safe, t6[k], x2), accept(safe, q_set(INFINITY), v_set(0))));
     }
     #endif
 }
@@ -2866,135 +2951,168 @@ KERNEL ball stick_a_b_b_low_kl_at(const vd *a, ball q) {
     return state.value;
 }
 
-OUTLINED void stick_a_b_b_low_kl_quick(const double **in, double order, double *out, size_t n) {
+OUTLINED void stick_a_b_b_low_kl_quick(const double *const *in, double *out, size_t m) {
     #ifdef FINER
-    for (size_t i = 0; i < n; i += GROUP * LANES) {
-        vd a0[GROUP]; load_group(a0, in[0] + i, GROUP * LANES);
-        vd a1[GROUP]; load_group(a1, in[1] + i, GROUP * LANES);
-        vd a2[GROUP]; load_group(a2, in[2] + i, GROUP * LANES);
-        vd a3[GROUP]; load_group(a3, in[3] + i, GROUP * LANES);
-        vd a4[GROUP]; load_group(a4, in[4] + i, GROUP * LANES);
-        vd a5[GROUP]; load_group(a5, in[5] + i, GROUP * LANES);
-        vd x0[GROUP]; q_loggamma(x0, a3);
-        vd x1[GROUP]; q_loggamma(x1, a0);
-        vd x2[GROUP]; EACH x2[k] = q_add(x0[k], q_neg(x1[k]));
-        vd x3[GROUP]; EACH x3[k] = q_add(a4[k], a5[k]);
-        vd x4[GROUP]; q_loggamma(x4, x3);
-        vd x5[GROUP]; EACH x5[k] = q_add(x2[k], x4[k]);
-        vd x6[GROUP]; EACH x6[k] = q_add(a0[k], a1[k]);
-        vd x7[GROUP]; EACH x7[k] = q_add(x6[k], a2[k]);
-        vd x8[GROUP]; q_loggamma(x8, x7);
-        vd x9[GROUP]; EACH x9[k] = q_add(x5[k], x8[k]);
-        vd x10[GROUP]; EACH x10[k] = q_add(a1[k], a2[k]);
-        vd x11[GROUP]; q_loggamma(x11, x10);
-        vd x12[GROUP]; EACH x12[k] = q_add(x9[k], q_neg(x11[k]));
-        vd x13[GROUP]; EACH x13[k] = q_add(a3[k], a4[k]);
-        vd x14[GROUP]; EACH x14[k] = q_add(x13[k], a5[k]);
-        vd x15[GROUP]; q_loggamma(x15, x14);
-        vd x16[GROUP]; EACH x16[k] = q_add(x12[k], q_neg(x15[k]));
-        vd x17[GROUP]; EACH x17[k] = q_add(a3[k], q_neg(a0[k]));
-        vd x18[GROUP]; q_digamma(x18, a0);
-        vd x19[GROUP]; q_digamma(x19, x7);
-        vd x20[GROUP]; EACH x20[k] = q_add(x18[k], q_neg(x19[k]));
-        vd x21[GROUP]; EACH x21[k] = q_mul(x17[k], x20[k]);
-        vd x22[GROUP]; EACH x22[k] = q_add(x16[k], q_neg(x21[k]));
-        vd x23[GROUP]; EACH x23[k] = q_add(a4[k], a5[k]);
-        vd x24[GROUP]; EACH x24[k] = q_add(x23[k], q_neg(a1[k]));
-        vd x25[GROUP]; EACH x25[k] = q_add(x24[k], q_neg(a2[k]));
-        vd x26[GROUP]; q_digamma(x26, x10);
-        vd x27[GROUP]; EACH x27[k] = q_add(x26[k], q_neg(x19[k]));
-        vd x28[GROUP]; EACH x28[k] = q_mul(x25[k], x27[k]);
-        vd x29[GROUP]; EACH x29[k] = q_add(x22[k], q_neg(x28[k]));
-        vd x30[GROUP]; EACH x30[k] = q_size(x1[k]);
-        vd x31[GROUP]; EACH x31[k] = q_mul(q_set(15.0), x30[k]);
-        vd x32[GROUP]; EACH x32[k] = q_add(q_set(604.0), x31[k]);
-        vd x33[GROUP]; EACH x33[k] = q_size(x0[k]);
-        vd x34[GROUP]; EACH x34[k] = q_mul(q_set(15.0), x33[k]);
-        vd x35[GROUP]; EACH x35[k] = q_add(x32[k], x34[k]);
-        vd x36[GROUP]; EACH x36[k] = q_size(x11[k]);
-        vd x37[GROUP]; EACH x37[k] = q_mul(q_set(17.0), x36[k]);
-        vd x38[GROUP]; EACH x38[k] = q_add(x35[k], x37[k]);
-        vd x39[GROUP]; EACH x39[k] = q_size(x4[k]);
-        vd x40[GROUP]; EACH x40[k] = q_mul(q_set(17.0), x39[k]);
-        vd x41[GROUP]; EACH x41[k] = q_add(x38[k], x40[k]);
-        vd x42[GROUP]; EACH x42[k] = q_size(x8[k]);
-        vd x43[GROUP]; EACH x43[k] = q_mul(q_set(15.0), x42[k]);
-        vd x44[GROUP]; EACH x44[k] = q_add(x41[k], x43[k]);
-        vd x45[GROUP]; EACH x45[k] = q_size(x15[k]);
-        vd x46[GROUP]; EACH x46[k] = q_mul(q_set(15.0), x45[k]);
-        vd x47[GROUP]; EACH x47[k] = q_add(x44[k], x46[k]);
-        vd x48[GROUP]; EACH x48[k] = q_size(x21[k]);
-        vd x49[GROUP]; EACH x49[k] = q_mul(q_set(9.0), x48[k]);
-        vd x50[GROUP]; EACH x50[k] = q_add(x47[k], x49[k]);
-        vd x51[GROUP]; EACH x51[k] = q_size(x28[k]);
-        vd x52[GROUP]; EACH x52[k] = q_mul(q_set(8.0), x51[k]);
-        vd x53[GROUP]; EACH x53[k] = q_add(x50[k], x52[k]);
-        vd x54[GROUP]; EACH x54[k] = q_mul(q_set(2.0), x42[k]);
-        vd x55[GROUP]; EACH x55[k] = q_add(q_set(2.0), x54[k]);
-        vd x56[GROUP]; EACH x56[k] = q_mul(q_set(2.0), a0[k]);
-        vd x57[GROUP]; EACH x57[k] = q_mul(q_set(2.0), a1[k]);
-        vd x58[GROUP]; EACH x58[k] = q_add(x56[k], x57[k]);
-        vd x59[GROUP]; EACH x59[k] = q_size(a2[k]);
-        vd x60[GROUP]; EACH x60[k] = q_mul(q_set(2.0), x59[k]);
-        vd x61[GROUP]; EACH x61[k] = q_add(x58[k], x60[k]);
-        vd x62[GROUP]; EACH x62[k] = q_mul(x55[k], x61[k]);
-        vd x63[GROUP]; EACH x63[k] = q_size(x7[k]);
-        vd x64[GROUP]; EACH x64[k] = q_div(x62[k], x63[k]);
-        vd x65[GROUP]; EACH x65[k] = q_add(x53[k], x64[k]);
-        vd x66[GROUP]; EACH x66[k] = q_mul(q_set(2.0), x45[k]);
-        vd x67[GROUP]; EACH x67[k] = q_add(q_set(2.0), x66[k]);
-        vd x68[GROUP]; EACH x68[k] = q_mul(q_set(2.0), a3[k]);
-        vd x69[GROUP]; EACH x69[k] = q_mul(q_set(2.0), a4[k]);
-        vd x70[GROUP]; EACH x70[k] = q_add(x68[k], x69[k]);
-        vd x71[GROUP]; EACH x71[k] = q_size(a5[k]);
-        vd x72[GROUP]; EACH x72[k] = q_mul(q_set(2.0), x71[k]);
-        vd x73[GROUP]; EACH x73[k] = q_add(x70[k], x72[k]);
-        vd x74[GROUP]; EACH x74[k] = q_mul(x67[k], x73[k]);
-        vd x75[GROUP]; EACH x75[k] = q_size(x14[k]);
-        vd x76[GROUP]; EACH x76[k] = q_div(x74[k], x75[k]);
-        vd x77[GROUP]; EACH x77[k] = q_add(x65[k], x76[k]);
-        vd x78[GROUP]; EACH x78[k] = q_mul(q_set(3.0), a1[k]);
-        vd x79[GROUP]; EACH x79[k] = q_mul(q_set(3.0), a4[k]);
-        vd x80[GROUP]; EACH x80[k] = q_add(x78[k], x79[k]);
-        vd x81[GROUP]; EACH x81[k] = q_mul(q_set(3.0), x59[k]);
-        vd x82[GROUP]; EACH x82[k] = q_add(x80[k], x81[k]);
-        vd x83[GROUP]; EACH x83[k] = q_mul(q_set(3.0), x71[k]);
-        vd x84[GROUP]; EACH x84[k] = q_add(x82[k], x83[k]);
-        vd x85[GROUP]; EACH x85[k] = q_add(x19[k], q_neg(x26[k]));
-        vd x86[GROUP]; EACH x86[k] = q_size(x85[k]);
-        vd x87[GROUP]; EACH x87[k] = q_mul(x84[k], x86[k]);
-        vd x88[GROUP]; EACH x88[k] = q_add(x77[k], x87[k]);
-        vd x89[GROUP]; EACH x89[k] = q_add(a0[k], q_neg(a3[k]));
-        vd x90[GROUP]; EACH x90[k] = q_size(x89[k]);
-        vd x91[GROUP]; EACH x91[k] = q_size(x18[k]);
-        vd x92[GROUP]; EACH x92[k] = q_mul(q_set(7.0), x91[k]);
-        vd x93[GROUP]; EACH x93[k] = q_add(q_set(36.0), x92[k]);
-        vd x94[GROUP]; EACH x94[k] = q_size(x19[k]);
-        vd x95[GROUP]; EACH x95[k] = q_mul(q_set(7.0), x94[k]);
-        vd x96[GROUP]; EACH x96[k] = q_add(x93[k], x95[k]);
-        vd x97[GROUP]; EACH x97[k] = q_add(q_set(3.0), x94[k]);
-        vd x98[GROUP]; EACH x98[k] = q_mul(x97[k], x61[k]);
-        vd x99[GROUP]; EACH x99[k] = q_div(x98[k], x63[k]);
-        vd x100[GROUP]; EACH x100[k] = q_add(x96[k], x99[k]);
-        vd x101[GROUP]; EACH x101[k] = q_mul(x90[k], x100[k]);
-        vd x102[GROUP]; EACH x102[k] = q_add(x88[k], x101[k]);
-        vd x103[GROUP]; EACH x103[k] = q_add(a1[k], a2[k]);
-        vd x104[GROUP]; EACH x104[k] = q_add(x103[k], q_neg(a4[k]));
-        vd x105[GROUP]; EACH x105[k] = q_add(x104[k], q_neg(a5[k]));
-        vd x106[GROUP]; EACH x106[k] = q_size(x105[k]);
-        vd x107[GROUP]; EACH x107[k] = q_size(x26[k]);
-        vd x108[GROUP]; EACH x108[k] = q_mul(q_set(8.0), x107[k]);
-        vd x109[GROUP]; EACH x109[k] = q_add(q_set(39.0), x108[k]);
-        vd x110[GROUP]; EACH x110[k] = q_add(x109[k], x95[k]);
-        vd x111[GROUP]; EACH x111[k] = q_add(x110[k], x99[k]);
-        vd x112[GROUP]; EACH x112[k] = q_mul(x106[k], x111[k]);
-        vd x113[GROUP]; EACH x113[k] = q_add(x102[k], x112[k]);
-        vd y[GROUP];
-        EACH {
-            const vm safe = v_lt(v_set(0x1p-100), a0[k]) & v_lt(a0[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a1[k]) & v_lt(a1[k], v_set(0x1p100)) & v_lt(v_abs(a2[k]), v_set(0x1p100)) & v_lt(v_set(0x1p-100), a3[k]) & v_lt(a3[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a4[k]) & v_lt(a4[k], v_set(0x1p100)) & v_lt(v_abs(a5[k]), v_set(0x1p100));
-            y[k] = accept(safe, x29[k], x113[k]);
-        }
-        store_group(out + i, GROUP * LANES, y);
+    vd t6[PASS];
+    ALL {
+        t6[k] = q_input(3);
+    }
+    q_loggamma(t6, m);
+    vd t7[PASS];
+    ALL {
+        t7[k] = q_input(0);
+    }
+    q_loggamma(t7, m);
+    vd t8[PASS];
+    ALL {
+        const vd x0 = q_add(q_input(4), q_input(5));
+        t8[k] = x0;
+    }
+    q_loggamma(t8, m);
+    vd t9[PASS];
+    ALL {
+        const vd x0 = q_add(q_input(0), q_input(1));
+        const vd x1 = q_add(x0, q_input(2));
+        t9[k] = x1;
+    }
+    q_loggamma(t9, m);
+    vd t10[PASS];
+    ALL {
+        const vd x0 = q_add(q_input(1), q_input(2));
+        t10[k] = x0;
+    }
+    q_loggamma(t10, m);
+    vd t11[PASS];
+    ALL {
+        const vd x0 = q_add(q_input(3), q_input(4));
+        const vd x1 = q_add(x0, q_input(5));
+        t11[k] = x1;
+    }
+    q_loggamma(t11, m);
+    vd t12[PASS];
+    ALL {
+        t12[k] = q_input(0);
+    }
+    q_digamma(t12, m);
+    vd t13[PASS];
+    ALL {
+        const vd x0 = q_add(q_input(0), q_input(1));
+        const vd x1 = q_add(x0, q_input(2));
+        t13[k] = x1;
+    }
+    q_digamma(t13, m);
+    vd t14[PASS];
+    ALL {
+        const vd x0 = q_add(q_input(1), q_input(2));
+        t14[k] = x0;
+    }
+    q_digamma(t14, m);
+    ALL {
+        const vd x0 = q_add(t6[k], q_neg(t7[k]));
+        const vd x1 = q_add(x0, t8[k]);
+        const vd x2 = q_add(x1, t9[k]);
+        const vd x3 = q_add(x2, q_neg(t10[k]));
+        const vd x4 = q_add(x3, q_neg(t11[k]));
+        const vd x5 = q_add(q_input(3), q_neg(q_input(0)));
+        const vd x6 = q_add(t12[k], q_neg(t13[k]));
+        const vd x7 = q_mul(x5, x6);
+        const vd x8 = q_add(x4, q_neg(x7));
+        const vd x9 = q_add(q_input(4), q_input(5));
+        const vd x10 = q_add(x9, q_neg(q_input(1)));
+        const vd x11 = q_add(x10, q_neg(q_input(2)));
+        const vd x12 = q_add(t14[k], q_neg(t13[k]));
+        const vd x13 = q_mul(x11, x12);
+        const vd x14 = q_add(x8, q_neg(x13));
+        const vd x15 = q_size(t7[k]);
+        const vd x16 = q_mul(q_set(15.0), x15);
+        const vd x17 = q_add(q_set(604.0), x16);
+        const vd x18 = q_size(t6[k]);
+        const vd x19 = q_mul(q_set(15.0), x18);
+        const vd x20 = q_add(x17, x19);
+        const vd x21 = q_size(t10[k]);
+        const vd x22 = q_mul(q_set(17.0), x21);
+        const vd x23 = q_add(x20, x22);
+        const vd x24 = q_size(t8[k]);
+        const vd x25 = q_mul(q_set(17.0), x24);
+        const vd x26 = q_add(x23, x25);
+        const vd x27 = q_size(t9[k]);
+        const vd x28 = q_mul(q_set(15.0), x27);
+        const vd x29 = q_add(x26, x28);
+        const vd x30 = q_size(t11[k]);
+        const vd x31 = q_mul(q_set(15.0), x30);
+        const vd x32 = q_add(x29, x31);
+        const vd x33 = q_size(x7);
+        const vd x34 = q_mul(q_set(9.0), x33);
+        const vd x35 = q_add(x32, x34);
+        const vd x36 = q_size(x13);
+        const vd x37 = q_mul(q_set(8.0), x36);
+        const vd x38 = q_add(x35, x37);
+        const vd x39 = q_mul(q_set(2.0), x27);
+        const vd x40 = q_add(q_set(2.0), x39);
+        const vd x41 = q_mul(q_set(2.0), q_input(0));
+        const vd x42 = q_mul(q_set(2.0), q_input(1));
+        const vd x43 = q_add(x41, x42);
+        const vd x44 = q_size(q_input(2));
+        const vd x45 = q_mul(q_set(2.0), x44);
+        const vd x46 = q_add(x43, x45);
+        const vd x47 = q_mul(x40, x46);
+        const vd x48 = q_add(q_input(0), q_input(1));
+        const vd x49 = q_add(x48, q_input(2));
+        const vd x50 = q_size(x49);
+        const vd x51 = q_div(x47, x50);
+        const vd x52 = q_add(x38, x51);
+        const vd x53 = q_mul(q_set(2.0), x30);
+        const vd x54 = q_add(q_set(2.0), x53);
+        const vd x55 = q_mul(q_set(2.0), q_input(3));
+        const vd x56 = q_mul(q_set(2.0), q_input(4));
+        const vd x57 = q_add(x55, x56);
+        const vd x58 = q_size(q_input(5));
+        const vd x59 = q_mul(q_set(2.0), x58);
+        const vd x60 = q_add(x57, x59);
+        const vd x61 = q_mul(x54, x60);
+        const vd x62 = q_add(q_input(3), q_input(4));
+        const vd x63 = q_add(x62, q_input(5));
+        const vd x64 = q_size(x63);
+        const vd x65 = q_div(x61, x64);
+        const vd x66 = q_add(x52, x65);
+        const vd x67 = q_mul(q_set(3.0), q_input(1));
+        const vd x68 = q_mul(q_set(3.0), q_input(4));
+        const vd x69 = q_add(x67, x68);
+        const vd x70 = q_mul(q_set(3.0), x44);
+        const vd x71 = q_add(x69, x70);
+        const vd x72 = q_mul(q_set(3.0), x58);
+        const vd x73 = q_add(x71, x72);
+        const vd x74 = q_add(t13[k], q_neg(t14[k]));
+        const vd x75 = q_size(x74);
+        const vd x76 = q_mul(x73, x75);
+        const vd x77 = q_add(x66, x76);
+        const vd x78 = q_add(q_input(0), q_neg(q_input(3)));
+        const vd x79 = q_size(x78);
+        const vd x80 = q_size(t12[k]);
+        const vd x81 = q_mul(q_set(7.0), x80);
+        const vd x82 = q_add(q_set(36.0), x81);
+        const vd x83 = q_size(t13[k]);
+        const vd x84 = q_mul(q_set(7.0), x83);
+        const vd x85 = q_add(x82, x84);
+        const vd x86 = q_add(q_set(3.0), x83);
+        const vd x87 = q_mul(x86, x46);
+        const vd x88 = q_div(x87, x50);
+        const vd x89 = q_add(x85, x88);
+        const vd x90 = q_mul(x79, x89);
+        const vd x91 = q_add(x77, x90);
+        const vd x92 = q_add(q_input(1), q_input(2));
+        const vd x93 = q_add(x92, q_neg(q_input(4)));
+        const vd x94 = q_add(x93, q_neg(q_input(5)));
+        const vd x95 = q_size(x94);
+        const vd x96 = q_size(t14[k]);
+        const vd x97 = q_mul(q_set(8.0), x96);
+        const vd x98 = q_add(q_set(39.0), x97);
+        const vd x99 = q_add(x98, x84);
+        const vd x100 = q_add(x99, x88);
+        const vd x101 = q_mul(x95, x100);
+        const vd x102 = q_add(x91, x101);
+        const vm safe = v_lt(v_set(0x1p-100), q_input(0)) & v_lt(q_input(0), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(1)) & v_lt(q_input(1), v_set(0x1p100)) & v_lt(v_abs(q_input(2)), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(3)) & v_lt(q_input(3), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(4)) & v_lt(q_input(4), v_set(0x1p100)) & v_lt(v_abs(q_input(5)), v_set(0x1p100));
+        v_store(out + k * LANES, LANES, accept(safe, x14, x102));
     }
     #endif
 }
@@ -3130,28 +3248,26 @@ KERNEL ball poisson_mean_kl_at(const vd *a, ball q) {
     return state.value;
 }
 
-OUTLINED void poisson_mean_kl_quick(const double **in, double order, double *out, size_t n) {
+OUTLINED void poisson_mean_kl_quick(const double *const *in, double *out, size_t m) {
     #ifdef FINER
-    for (size_t i = 0; i < n; i += GROUP * LANES) {
-        vd a0[GROUP]; load_group(a0, in[0] + i, GROUP * LANES);
-        vd a1[GROUP]; load_group(a1, in[1] + i, GROUP * LANES);
-        vd x0[GROUP]; EACH x0[k] = q_add(a1[k], q_neg(a0[k]));
-        vd x1[GROUP]; EACH x1[k] = q_div(a0[k], a1[k]);
-        vd x2[GROUP]; q_log(x2, x1);
-        vd x3[GROUP]; EACH x3[k] = q_mul(a0[k], x2[k]);
-        vd x4[GROUP]; EACH x4[k] = q_add(x0[k], x3[k]);
-        vd x5[GROUP]; EACH x5[k] = q_mul(q_set(4.0), a0[k]);
-        vd x6[GROUP]; EACH x6[k] = q_mul(q_set(2.0), a1[k]);
-        vd x7[GROUP]; EACH x7[k] = q_add(x5[k], x6[k]);
-        vd x8[GROUP]; EACH x8[k] = q_size(x3[k]);
-        vd x9[GROUP]; EACH x9[k] = q_mul(q_set(6.0), x8[k]);
-        vd x10[GROUP]; EACH x10[k] = q_add(x7[k], x9[k]);
-        vd y[GROUP];
-        EACH {
-            const vm safe = v_lt(v_set(0x1p-100), a0[k]) & v_lt(a0[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a1[k]) & v_lt(a1[k], v_set(0x1p100));
-            y[k] = accept(safe, x4[k], x10[k]);
-        }
-        store_group(out + i, GROUP * LANES, y);
+    vd t2[PASS];
+    ALL {
+        const vd x0 = q_div(q_input(0), q_input(1));
+        t2[k] = x0;
+    }
+    q_log(t2, m);
+    ALL {
+        const vd x0 = q_add(q_input(1), q_neg(q_input(0)));
+        const vd x1 = q_mul(q_input(0), t2[k]);
+        const vd x2 = q_add(x0, x1);
+        const vd x3 = q_mul(q_set(4.0), q_input(0));
+        const vd x4 = q_mul(q_set(2.0), q_input(1));
+        const vd x5 = q_add(x3, x4);
+        const vd x6 = q_size(x1);
+        const vd x7 = q_mul(q_set(6.0), x6);
+        const vd x8 = q_add(x5, x7);
+        const vm safe = v_lt(v_set(0x1p-100), q_input(0)) & v_lt(q_input(0), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(1)) & v_lt(q_input(1), v_set(0x1p100));
+        v_store(out + k * LANES, LANES, accept(safe, x2, x8));
     }
     #endif
 }
@@ -3272,39 +3388,41 @@ KERNEL ball negbin_mean_size_kl_at(const vd *a, ball q) {
     return state.value;
 }
 
-OUTLINED void negbin_mean_size_kl_quick(const double **in, double order, double *out, size_t n) {
+OUTLINED void negbin_mean_size_kl_quick(const double *const *in, double *out, size_t m) {
     #ifdef FINER
-    for (size_t i = 0; i < n; i += GROUP * LANES) {
-        vd a0[GROUP]; load_group(a0, in[0] + i, GROUP * LANES);
-        vd a1[GROUP]; load_group(a1, in[1] + i, GROUP * LANES);
-        vd a2[GROUP]; load_group(a2, in[2] + i, GROUP * LANES);
-        vd a3[GROUP]; load_group(a3, in[3] + i, GROUP * LANES);
-        vd x0[GROUP]; EACH x0[k] = q_add(a2[k], a1[k]);
-        vd x1[GROUP]; EACH x1[k] = q_add(a0[k], a1[k]);
-        vd x2[GROUP]; EACH x2[k] = q_div(x0[k], x1[k]);
-        vd x3[GROUP]; q_log(x3, x2);
-        vd x4[GROUP]; EACH x4[k] = q_mul(a1[k], x3[k]);
-        vd x5[GROUP]; EACH x5[k] = q_mul(a0[k], x0[k]);
-        vd x6[GROUP]; EACH x6[k] = q_mul(a2[k], x1[k]);
-        vd x7[GROUP]; EACH x7[k] = q_div(x5[k], x6[k]);
-        vd x8[GROUP]; q_log(x8, x7);
-        vd x9[GROUP]; EACH x9[k] = q_mul(a0[k], x8[k]);
-        vd x10[GROUP]; EACH x10[k] = q_add(x4[k], x9[k]);
-        vd x11[GROUP]; EACH x11[k] = q_mul(q_set(7.0), a0[k]);
-        vd x12[GROUP]; EACH x12[k] = q_mul(q_set(4.0), a1[k]);
-        vd x13[GROUP]; EACH x13[k] = q_add(x11[k], x12[k]);
-        vd x14[GROUP]; EACH x14[k] = q_size(x4[k]);
-        vd x15[GROUP]; EACH x15[k] = q_mul(q_set(5.0), x14[k]);
-        vd x16[GROUP]; EACH x16[k] = q_add(x13[k], x15[k]);
-        vd x17[GROUP]; EACH x17[k] = q_size(x9[k]);
-        vd x18[GROUP]; EACH x18[k] = q_mul(q_set(5.0), x17[k]);
-        vd x19[GROUP]; EACH x19[k] = q_add(x16[k], x18[k]);
-        vd y[GROUP];
-        EACH {
-            const vm safe = v_lt(v_set(0x1p-100), a0[k]) & v_lt(a0[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a1[k]) & v_lt(a1[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a2[k]) & v_lt(a2[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a3[k]) & v_lt(a3[k], v_set(0x1p100));
-            y[k] = v_select(~v_eq(q_high(a1[k]), q_high(a3[k])), v_set(UNDECIDED), accept(safe, x10[k], x19[k]));
-        }
-        store_group(out + i, GROUP * LANES, y);
+    vd t4[PASS];
+    ALL {
+        const vd x0 = q_add(q_input(2), q_input(1));
+        const vd x1 = q_add(q_input(0), q_input(1));
+        const vd x2 = q_div(x0, x1);
+        t4[k] = x2;
+    }
+    q_log(t4, m);
+    vd t5[PASS];
+    ALL {
+        const vd x0 = q_add(q_input(2), q_input(1));
+        const vd x1 = q_mul(q_input(0), x0);
+        const vd x2 = q_add(q_input(0), q_input(1));
+        const vd x3 = q_mul(q_input(2), x2);
+        const vd x4 = q_div(x1, x3);
+        t5[k] = x4;
+    }
+    q_log(t5, m);
+    ALL {
+        const vd x0 = q_mul(q_input(1), t4[k]);
+        const vd x1 = q_mul(q_input(0), t5[k]);
+        const vd x2 = q_add(x0, x1);
+        const vd x3 = q_mul(q_set(7.0), q_input(0));
+        const vd x4 = q_mul(q_set(4.0), q_input(1));
+        const vd x5 = q_add(x3, x4);
+        const vd x6 = q_size(x0);
+        const vd x7 = q_mul(q_set(5.0), x6);
+        const vd x8 = q_add(x5, x7);
+        const vd x9 = q_size(x1);
+        const vd x10 = q_mul(q_set(5.0), x9);
+        const vd x11 = q_add(x8, x10);
+        const vm safe = v_lt(v_set(0x1p-100), q_input(0)) & v_lt(q_input(0), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(1)) & v_lt(q_input(1), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(2)) & v_lt(q_input(2), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(3)) & v_lt(q_input(3), v_set(0x1p100));
+        v_store(out + k * LANES, LANES, v_select(~v_eq(q_high(q_input(1)), q_high(q_input(3))), v_set(UNDECIDED), accept(safe, x2, x11)));
     }
     #endif
 }
@@ -3476,43 +3594,43 @@ KERNEL ball negbin_size_p_kl_at(const vd *a, ball q) {
     return state.value;
 }
 
-OUTLINED void negbin_size_p_kl_quick(const double **in, double order, double *out, size_t n) {
+OUTLINED void negbin_size_p_kl_quick(const double *const *in, double *out, size_t m) {
     #ifdef FINER
-    for (size_t i = 0; i < n; i += GROUP * LANES) {
-        vd a0[GROUP]; load_group(a0, in[0] + i, GROUP * LANES);
-        vd a1[GROUP]; load_group(a1, in[1] + i, GROUP * LANES);
-        vd a2[GROUP]; load_group(a2, in[2] + i, GROUP * LANES);
-        vd a3[GROUP]; load_group(a3, in[3] + i, GROUP * LANES);
-        vd x0[GROUP]; EACH x0[k] = q_div(a1[k], a3[k]);
-        vd x1[GROUP]; q_log(x1, x0);
-        vd x2[GROUP]; EACH x2[k] = q_mul(a0[k], x1[k]);
-        vd x3[GROUP]; EACH x3[k] = q_add(q_set(-1.0), a1[k]);
-        vd x4[GROUP]; EACH x4[k] = q_mul(a0[k], x3[k]);
-        vd x5[GROUP]; EACH x5[k] = q_add(q_set(1.0), q_neg(a3[k]));
-        vd x6[GROUP]; EACH x6[k] = q_add(q_set(1.0), q_neg(a1[k]));
-        vd x7[GROUP]; EACH x7[k] = q_div(x5[k], x6[k]);
-        vd x8[GROUP]; q_log(x8, x7);
-        vd x9[GROUP]; EACH x9[k] = q_mul(x4[k], x8[k]);
-        vd x10[GROUP]; EACH x10[k] = q_div(x9[k], a1[k]);
-        vd x11[GROUP]; EACH x11[k] = q_add(x2[k], x10[k]);
-        vd x12[GROUP]; EACH x12[k] = q_mul(q_set(2.0), a0[k]);
-        vd x13[GROUP]; EACH x13[k] = q_size(x2[k]);
-        vd x14[GROUP]; EACH x14[k] = q_mul(q_set(5.0), x13[k]);
-        vd x15[GROUP]; EACH x15[k] = q_add(x12[k], x14[k]);
-        vd x16[GROUP]; EACH x16[k] = q_mul(a0[k], x3[k]);
-        vd x17[GROUP]; EACH x17[k] = q_div(x16[k], a1[k]);
-        vd x18[GROUP]; EACH x18[k] = q_size(x17[k]);
-        vd x19[GROUP]; EACH x19[k] = q_mul(q_set(4.0), x18[k]);
-        vd x20[GROUP]; EACH x20[k] = q_add(x15[k], x19[k]);
-        vd x21[GROUP]; EACH x21[k] = q_size(x10[k]);
-        vd x22[GROUP]; EACH x22[k] = q_mul(q_set(9.0), x21[k]);
-        vd x23[GROUP]; EACH x23[k] = q_add(x20[k], x22[k]);
-        vd y[GROUP];
-        EACH {
-            const vm safe = v_lt(v_set(0x1p-100), a0[k]) & v_lt(a0[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a1[k]) & v_lt(a1[k], v_set(1)) & v_lt(v_set(0x1p-100), a2[k]) & v_lt(a2[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a3[k]) & v_lt(a3[k], v_set(1));
-            y[k] = v_select(~v_eq(q_high(a0[k]), q_high(a2[k])), v_set(UNDECIDED), accept(safe, x11[k], x23[k]));
-        }
-        store_group(out + i, GROUP * LANES, y);
+    vd t4[PASS];
+    ALL {
+        const vd x0 = q_div(q_input(1), q_input(3));
+        t4[k] = x0;
+    }
+    q_log(t4, m);
+    vd t5[PASS];
+    ALL {
+        const vd x0 = q_add(q_set(1.0), q_neg(q_input(3)));
+        const vd x1 = q_add(q_set(1.0), q_neg(q_input(1)));
+        const vd x2 = q_div(x0, x1);
+        t5[k] = x2;
+    }
+    q_log(t5, m);
+    ALL {
+        const vd x0 = q_mul(q_input(0), t4[k]);
+        const vd x1 = q_add(q_set(-1.0), q_input(1));
+        const vd x2 = q_mul(q_input(0), x1);
+        const vd x3 = q_mul(x2, t5[k]);
+        const vd x4 = q_div(x3, q_input(1));
+        const vd x5 = q_add(x0, x4);
+        const vd x6 = q_mul(q_set(2.0), q_input(0));
+        const vd x7 = q_size(x0);
+        const vd x8 = q_mul(q_set(5.0), x7);
+        const vd x9 = q_add(x6, x8);
+        const vd x10 = q_mul(q_input(0), x1);
+        const vd x11 = q_div(x10, q_input(1));
+        const vd x12 = q_size(x11);
+        const vd x13 = q_mul(q_set(4.0), x12);
+        const vd x14 = q_add(x9, x13);
+        const vd x15 = q_size(x4);
+        const vd x16 = q_mul(q_set(9.0), x15);
+        const vd x17 = q_add(x14, x16);
+        const vm safe = v_lt(v_set(0x1p-100), q_input(0)) & v_lt(q_input(0), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(1)) & v_lt(q_input(1), v_set(1)) & v_lt(v_set(0x1p-100), q_input(2)) & v_lt(q_input(2), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(3)) & v_lt(q_input(3), v_set(1));
+        v_store(out + k * LANES, LANES, v_select(~v_eq(q_high(q_input(0)), q_high(q_input(2))), v_set(UNDECIDED), accept(safe, x5, x17)));
     }
     #endif
 }
@@ -3661,37 +3779,39 @@ KERNEL ball geometric_p_kl_at(const vd *a, ball q) {
     return state.value;
 }
 
-OUTLINED void geometric_p_kl_quick(const double **in, double order, double *out, size_t n) {
+OUTLINED void geometric_p_kl_quick(const double *const *in, double *out, size_t m) {
     #ifdef FINER
-    for (size_t i = 0; i < n; i += GROUP * LANES) {
-        vd a0[GROUP]; load_group(a0, in[0] + i, GROUP * LANES);
-        vd a1[GROUP]; load_group(a1, in[1] + i, GROUP * LANES);
-        vd x0[GROUP]; EACH x0[k] = q_div(a0[k], a1[k]);
-        vd x1[GROUP]; q_log(x1, x0);
-        vd x2[GROUP]; EACH x2[k] = q_add(q_set(-1.0), a0[k]);
-        vd x3[GROUP]; EACH x3[k] = q_add(q_set(1.0), q_neg(a1[k]));
-        vd x4[GROUP]; EACH x4[k] = q_add(q_set(1.0), q_neg(a0[k]));
-        vd x5[GROUP]; EACH x5[k] = q_div(x3[k], x4[k]);
-        vd x6[GROUP]; q_log(x6, x5);
-        vd x7[GROUP]; EACH x7[k] = q_mul(x2[k], x6[k]);
-        vd x8[GROUP]; EACH x8[k] = q_div(x7[k], a0[k]);
-        vd x9[GROUP]; EACH x9[k] = q_add(x1[k], x8[k]);
-        vd x10[GROUP]; EACH x10[k] = q_size(x1[k]);
-        vd x11[GROUP]; EACH x11[k] = q_mul(q_set(4.0), x10[k]);
-        vd x12[GROUP]; EACH x12[k] = q_add(q_set(2.0), x11[k]);
-        vd x13[GROUP]; EACH x13[k] = q_div(x2[k], a0[k]);
-        vd x14[GROUP]; EACH x14[k] = q_size(x13[k]);
-        vd x15[GROUP]; EACH x15[k] = q_mul(q_set(4.0), x14[k]);
-        vd x16[GROUP]; EACH x16[k] = q_add(x12[k], x15[k]);
-        vd x17[GROUP]; EACH x17[k] = q_size(x8[k]);
-        vd x18[GROUP]; EACH x18[k] = q_mul(q_set(8.0), x17[k]);
-        vd x19[GROUP]; EACH x19[k] = q_add(x16[k], x18[k]);
-        vd y[GROUP];
-        EACH {
-            const vm safe = v_lt(v_set(0x1p-100), a0[k]) & v_lt(a0[k], v_set(1)) & v_lt(v_set(0x1p-100), a1[k]) & v_lt(a1[k], v_set(1));
-            y[k] = accept(safe, x9[k], x19[k]);
-        }
-        store_group(out + i, GROUP * LANES, y);
+    vd t2[PASS];
+    ALL {
+        const vd x0 = q_div(q_input(0), q_input(1));
+        t2[k] = x0;
+    }
+    q_log(t2, m);
+    vd t3[PASS];
+    ALL {
+        const vd x0 = q_add(q_set(1.0), q_neg(q_input(1)));
+        const vd x1 = q_add(q_set(1.0), q_neg(q_input(0)));
+        const vd x2 = q_div(x0, x1);
+        t3[k] = x2;
+    }
+    q_log(t3, m);
+    ALL {
+        const vd x0 = q_add(q_set(-1.0), q_input(0));
+        const vd x1 = q_mul(x0, t3[k]);
+        const vd x2 = q_div(x1, q_input(0));
+        const vd x3 = q_add(t2[k], x2);
+        const vd x4 = q_size(t2[k]);
+        const vd x5 = q_mul(q_set(4.0), x4);
+        const vd x6 = q_add(q_set(2.0), x5);
+        const vd x7 = q_div(x0, q_input(0));
+        const vd x8 = q_size(x7);
+        const vd x9 = q_mul(q_set(4.0), x8);
+        const vd x10 = q_add(x6, x9);
+        const vd x11 = q_size(x2);
+        const vd x12 = q_mul(q_set(8.0), x11);
+        const vd x13 = q_add(x10, x12);
+        const vm safe = v_lt(v_set(0x1p-100), q_input(0)) & v_lt(q_input(0), v_set(1)) & v_lt(v_set(0x1p-100), q_input(1)) & v_lt(q_input(1), v_set(1));
+        v_store(out + k * LANES, LANES, accept(safe, x3, x13));
     }
     #endif
 }
@@ -3896,41 +4016,43 @@ KERNEL ball binomial_trials_p_kl_at(const vd *a, ball q) {
     return state.value;
 }
 
-OUTLINED void binomial_trials_p_kl_quick(const double **in, double order, double *out, size_t n) {
+OUTLINED void binomial_trials_p_kl_quick(const double *const *in, double *out, size_t m) {
     #ifdef FINER
-    for (size_t i = 0; i < n; i += GROUP * LANES) {
-        vd a0[GROUP]; load_group(a0, in[0] + i, GROUP * LANES);
-        vd a1[GROUP]; load_group(a1, in[1] + i, GROUP * LANES);
-        vd a2[GROUP]; load_group(a2, in[2] + i, GROUP * LANES);
-        vd a3[GROUP]; load_group(a3, in[3] + i, GROUP * LANES);
-        vd x0[GROUP]; EACH x0[k] = q_add(q_set(1.0), q_neg(a1[k]));
-        vd x1[GROUP]; EACH x1[k] = q_add(q_set(1.0), q_neg(a3[k]));
-        vd x2[GROUP]; EACH x2[k] = q_div(x0[k], x1[k]);
-        vd x3[GROUP]; q_log(x3, x2);
-        vd x4[GROUP]; EACH x4[k] = q_mul(a0[k], x3[k]);
-        vd x5[GROUP]; EACH x5[k] = q_mul(a1[k], a0[k]);
-        vd x6[GROUP]; EACH x6[k] = q_mul(a1[k], x1[k]);
-        vd x7[GROUP]; EACH x7[k] = q_mul(a3[k], x0[k]);
-        vd x8[GROUP]; EACH x8[k] = q_div(x6[k], x7[k]);
-        vd x9[GROUP]; q_log(x9, x8);
-        vd x10[GROUP]; EACH x10[k] = q_mul(x5[k], x9[k]);
-        vd x11[GROUP]; EACH x11[k] = q_add(x4[k], x10[k]);
-        vd x12[GROUP]; EACH x12[k] = q_mul(q_set(4.0), a0[k]);
-        vd x13[GROUP]; EACH x13[k] = q_mul(q_set(7.0), a1[k]);
-        vd x14[GROUP]; EACH x14[k] = q_mul(x13[k], a0[k]);
-        vd x15[GROUP]; EACH x15[k] = q_add(x12[k], x14[k]);
-        vd x16[GROUP]; EACH x16[k] = q_size(x4[k]);
-        vd x17[GROUP]; EACH x17[k] = q_mul(q_set(5.0), x16[k]);
-        vd x18[GROUP]; EACH x18[k] = q_add(x15[k], x17[k]);
-        vd x19[GROUP]; EACH x19[k] = q_size(x10[k]);
-        vd x20[GROUP]; EACH x20[k] = q_mul(q_set(6.0), x19[k]);
-        vd x21[GROUP]; EACH x21[k] = q_add(x18[k], x20[k]);
-        vd y[GROUP];
-        EACH {
-            const vm safe = v_lt(v_set(0x1p-100), a0[k]) & v_lt(a0[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a1[k]) & v_lt(a1[k], v_set(1)) & v_lt(v_set(0x1p-100), a2[k]) & v_lt(a2[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a3[k]) & v_lt(a3[k], v_set(1));
-            y[k] = v_select(~v_eq(q_high(a0[k]), q_high(a2[k])), v_set(UNDECIDED), accept(safe, x11[k], x21[k]));
-        }
-        store_group(out + i, GROUP * LANES, y);
+    vd t4[PASS];
+    ALL {
+        const vd x0 = q_add(q_set(1.0), q_neg(q_input(1)));
+        const vd x1 = q_add(q_set(1.0), q_neg(q_input(3)));
+        const vd x2 = q_div(x0, x1);
+        t4[k] = x2;
+    }
+    q_log(t4, m);
+    vd t5[PASS];
+    ALL {
+        const vd x0 = q_add(q_set(1.0), q_neg(q_input(3)));
+        const vd x1 = q_mul(q_input(1), x0);
+        const vd x2 = q_add(q_set(1.0), q_neg(q_input(1)));
+        const vd x3 = q_mul(q_input(3), x2);
+        const vd x4 = q_div(x1, x3);
+        t5[k] = x4;
+    }
+    q_log(t5, m);
+    ALL {
+        const vd x0 = q_mul(q_input(0), t4[k]);
+        const vd x1 = q_mul(q_input(1), q_input(0));
+        const vd x2 = q_mul(x1, t5[k]);
+        const vd x3 = q_add(x0, x2);
+        const vd x4 = q_mul(q_set(4.0), q_input(0));
+        const vd x5 = q_mul(q_set(7.0), q_input(1));
+        const vd x6 = q_mul(x5, q_input(0));
+        const vd x7 = q_add(x4, x6);
+        const vd x8 = q_size(x0);
+        const vd x9 = q_mul(q_set(5.0), x8);
+        const vd x10 = q_add(x7, x9);
+        const vd x11 = q_size(x2);
+        const vd x12 = q_mul(q_set(6.0), x11);
+        const vd x13 = q_add(x10, x12);
+        const vm safe = v_lt(v_set(0x1p-100), q_input(0)) & v_lt(q_input(0), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(1)) & v_lt(q_input(1), v_set(1)) & v_lt(v_set(0x1p-100), q_input(2)) & v_lt(q_input(2), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(3)) & v_lt(q_input(3), v_set(1));
+        v_store(out + k * LANES, LANES, v_select(~v_eq(q_high(q_input(0)), q_high(q_input(2))), v_set(UNDECIDED), accept(safe, x3, x13)));
     }
     #endif
 }
@@ -4262,78 +4384,87 @@ KERNEL ball binomial_trials_logit_kl_at(const vd *a, ball q) {
     return state.value;
 }
 
-OUTLINED void binomial_trials_logit_kl_quick(const double **in, double order, double *out, size_t n) {
+OUTLINED void binomial_trials_logit_kl_quick(const double *const *in, double *out, size_t m) {
     #ifdef FINER
-    for (size_t i = 0; i < n; i += GROUP * LANES) {
-        vd a0[GROUP]; load_group(a0, in[0] + i, GROUP * LANES);
-        vd a1[GROUP]; load_group(a1, in[1] + i, GROUP * LANES);
-        vd a2[GROUP]; load_group(a2, in[2] + i, GROUP * LANES);
-        vd a3[GROUP]; load_group(a3, in[3] + i, GROUP * LANES);
-        vd x0[GROUP]; EACH x0[k] = q_select(v_lt(q_high(q_set(0.0)), q_high(a1[k])), q_set(-1.0), q_set(1.0));
-        vd x1[GROUP]; EACH x1[k] = q_mul(a3[k], x0[k]);
-        vd x2[GROUP]; q_exp(x2, x1);
-        vd x3[GROUP]; EACH x3[k] = q_add(q_set(1.0), x2[k]);
-        vd x4[GROUP]; EACH x4[k] = q_abs(a1[k]);
-        vd x6[GROUP]; EACH x6[k] = q_high(q_neg(x4[k]));
-        vd x7[GROUP]; q_exp(x7, x6);
-        vd x8[GROUP]; EACH x8[k] = q_add(q_set(1.0), x7[k]);
-        vd x9[GROUP]; EACH x9[k] = q_div(x3[k], x8[k]);
-        vd x10[GROUP]; q_log(x10, x9);
-        vd x11[GROUP]; EACH x11[k] = q_mul(a0[k], x10[k]);
-        vd x12[GROUP]; EACH x12[k] = q_mul(a0[k], x7[k]);
-        vd x13[GROUP]; EACH x13[k] = q_add(x4[k], x1[k]);
-        vd x14[GROUP]; EACH x14[k] = q_mul(x12[k], x13[k]);
-        vd x15[GROUP]; EACH x15[k] = q_div(x14[k], x8[k]);
-        vd x16[GROUP]; EACH x16[k] = q_add(x11[k], q_neg(x15[k]));
-        vd x17[GROUP]; EACH x17[k] = q_size(x11[k]);
-        vd x18[GROUP]; EACH x18[k] = q_mul(q_set(5.0), x17[k]);
-        vd x19[GROUP]; EACH x19[k] = q_size(x15[k]);
-        vd x20[GROUP]; EACH x20[k] = q_mul(q_set(8.0), x19[k]);
-        vd x21[GROUP]; EACH x21[k] = q_add(x18[k], x20[k]);
-        vd x22[GROUP]; EACH x22[k] = q_mul(a0[k], x7[k]);
-        vd x23[GROUP]; EACH x23[k] = q_div(x22[k], x8[k]);
-        vd x24[GROUP]; EACH x24[k] = q_size(x23[k]);
-        vd x25[GROUP]; EACH x25[k] = q_size(x4[k]);
-        vd x26[GROUP]; EACH x26[k] = q_size(x1[k]);
-        vd x27[GROUP]; EACH x27[k] = q_mul(q_set(2.0), x26[k]);
-        vd x28[GROUP]; EACH x28[k] = q_add(x25[k], x27[k]);
-        vd x29[GROUP]; EACH x29[k] = q_mul(x24[k], x28[k]);
-        vd x30[GROUP]; EACH x30[k] = q_add(x21[k], x29[k]);
-        vd x31[GROUP]; EACH x31[k] = q_size(x7[k]);
-        vd x32[GROUP]; EACH x32[k] = q_mul(q_set(4.0), x31[k]);
-        vd x33[GROUP]; EACH x33[k] = q_add(q_set(1.0), x32[k]);
-        vd x34[GROUP]; EACH x34[k] = q_div(q_set(1.0), x8[k]);
-        vd x35[GROUP]; EACH x35[k] = q_size(x34[k]);
-        vd x36[GROUP]; EACH x36[k] = q_mul(x33[k], x35[k]);
-        vd x37[GROUP]; EACH x37[k] = q_mul(a0[k], x7[k]);
-        vd x38[GROUP]; EACH x38[k] = q_mul(x37[k], x13[k]);
-        vd x39[GROUP]; EACH x39[k] = q_size(x38[k]);
-        vd x40[GROUP]; EACH x40[k] = q_mul(x36[k], x39[k]);
-        vd x41[GROUP]; EACH x41[k] = q_size(x8[k]);
-        vd x42[GROUP]; EACH x42[k] = q_div(x40[k], x41[k]);
-        vd x43[GROUP]; EACH x43[k] = q_add(x30[k], x42[k]);
-        vd x44[GROUP]; EACH x44[k] = q_mul(x33[k], x35[k]);
-        vd x45[GROUP]; EACH x45[k] = q_size(x3[k]);
-        vd x46[GROUP]; EACH x46[k] = q_mul(x44[k], x45[k]);
-        vd x47[GROUP]; EACH x47[k] = q_div(x46[k], x41[k]);
-        vd x48[GROUP]; EACH x48[k] = q_size(x2[k]);
-        vd x49[GROUP]; EACH x49[k] = q_mul(q_set(4.0), x48[k]);
-        vd x50[GROUP]; EACH x50[k] = q_add(q_set(1.0), x49[k]);
-        vd x51[GROUP]; EACH x51[k] = q_mul(x2[k], x26[k]);
-        vd x52[GROUP]; EACH x52[k] = q_add(x50[k], x51[k]);
-        vd x53[GROUP]; EACH x53[k] = q_mul(x35[k], x52[k]);
-        vd x54[GROUP]; EACH x54[k] = q_add(x47[k], x53[k]);
-        vd x55[GROUP]; EACH x55[k] = q_size(x9[k]);
-        vd x56[GROUP]; EACH x56[k] = q_div(x54[k], x55[k]);
-        vd x57[GROUP]; EACH x57[k] = q_add(q_set(2.0), x56[k]);
-        vd x58[GROUP]; EACH x58[k] = q_mul(a0[k], x57[k]);
-        vd x59[GROUP]; EACH x59[k] = q_add(x43[k], x58[k]);
-        vd y[GROUP];
-        EACH {
-            const vm safe = v_lt(v_set(0x1p-100), a0[k]) & v_lt(a0[k], v_set(0x1p100)) & v_lt(v_abs(a1[k]), v_set(0x1p100)) & v_lt(v_set(0x1p-100), a2[k]) & v_lt(a2[k], v_set(0x1p100)) & v_lt(v_abs(a3[k]), v_set(0x1p100));
-            y[k] = v_select(~v_eq(q_high(a0[k]), q_high(a2[k])), v_set(UNDECIDED), accept(safe, x16[k], x59[k]));
-        }
-        store_group(out + i, GROUP * LANES, y);
+    vd t4[PASS];
+    ALL {
+        const vd x0 = q_select(v_lt(q_high(q_set(0.0)), q_high(q_input(1))), q_set(-1.0), q_set(1.0));
+        const vd x1 = q_mul(q_input(3), x0);
+        t4[k] = x1;
+    }
+    q_exp(t4, m);
+    vd t5[PASS];
+    ALL {
+        const vd x0 = q_abs(q_input(1));
+        t5[k] = q_neg(x0);
+    }
+    q_exp(t5, m);
+    vd t6[PASS];
+    ALL {
+        const vd x0 = q_add(q_set(1.0), t4[k]);
+        const vd x1 = q_add(q_set(1.0), t5[k]);
+        const vd x2 = q_div(x0, x1);
+        t6[k] = x2;
+    }
+    q_log(t6, m);
+    ALL {
+        const vd x0 = q_mul(q_input(0), t6[k]);
+        const vd x1 = q_mul(q_input(0), t5[k]);
+        const vd x2 = q_abs(q_input(1));
+        const vd x3 = q_select(v_lt(q_high(q_set(0.0)), q_high(q_input(1))), q_set(-1.0), q_set(1.0));
+        const vd x4 = q_mul(q_input(3), x3);
+        const vd x5 = q_add(x2, x4);
+        const vd x6 = q_mul(x1, x5);
+        const vd x7 = q_add(q_set(1.0), t5[k]);
+        const vd x8 = q_div(x6, x7);
+        const vd x9 = q_add(x0, q_neg(x8));
+        const vd x10 = q_size(x0);
+        const vd x11 = q_mul(q_set(5.0), x10);
+        const vd x12 = q_size(x8);
+        const vd x13 = q_mul(q_set(8.0), x12);
+        const vd x14 = q_add(x11, x13);
+        const vd x15 = q_mul(q_input(0), t5[k]);
+        const vd x16 = q_div(x15, x7);
+        const vd x17 = q_size(x16);
+        const vd x18 = q_size(x2);
+        const vd x19 = q_size(x4);
+        const vd x20 = q_mul(q_set(2.0), x19);
+        const vd x21 = q_add(x18, x20);
+        const vd x22 = q_mul(x17, x21);
+        const vd x23 = q_add(x14, x22);
+        const vd x24 = q_size(t5[k]);
+        const vd x25 = q_mul(q_set(4.0), x24);
+        const vd x26 = q_add(q_set(1.0), x25);
+        const vd x27 = q_div(q_set(1.0), x7);
+        const vd x28 = q_size(x27);
+        const vd x29 = q_mul(x26, x28);
+        const vd x30 = q_mul(q_input(0), t5[k]);
+        const vd x31 = q_mul(x30, x5);
+        const vd x32 = q_size(x31);
+        const vd x33 = q_mul(x29, x32);
+        const vd x34 = q_size(x7);
+        const vd x35 = q_div(x33, x34);
+        const vd x36 = q_add(x23, x35);
+        const vd x37 = q_mul(x26, x28);
+        const vd x38 = q_add(q_set(1.0), t4[k]);
+        const vd x39 = q_size(x38);
+        const vd x40 = q_mul(x37, x39);
+        const vd x41 = q_div(x40, x34);
+        const vd x42 = q_size(t4[k]);
+        const vd x43 = q_mul(q_set(4.0), x42);
+        const vd x44 = q_add(q_set(1.0), x43);
+        const vd x45 = q_mul(t4[k], x19);
+        const vd x46 = q_add(x44, x45);
+        const vd x47 = q_mul(x28, x46);
+        const vd x48 = q_add(x41, x47);
+        const vd x49 = q_div(x38, x7);
+        const vd x50 = q_size(x49);
+        const vd x51 = q_div(x48, x50);
+        const vd x52 = q_add(q_set(2.0), x51);
+        const vd x53 = q_mul(q_input(0), x52);
+        const vd x54 = q_add(x36, x53);
+        const vm safe = v_lt(v_set(0x1p-100), q_input(0)) & v_lt(q_input(0), v_set(0x1p100)) & v_lt(v_abs(q_input(1)), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(2)) & v_lt(q_input(2), v_set(0x1p100)) & v_lt(v_abs(q_input(3)), v_set(0x1p100));
+        v_store(out + k * LANES, LANES, v_select(~v_eq(q_high(q_input(0)), q_high(q_input(2))), v_set(UNDECIDED), accept(safe, x9, x54)));
     }
     #endif
 }
@@ -4626,35 +4757,39 @@ KERNEL ball bernoulli_p_kl_at(const vd *a, ball q) {
     return state.value;
 }
 
-OUTLINED void bernoulli_p_kl_quick(const double **in, double order, double *out, size_t n) {
+OUTLINED void bernoulli_p_kl_quick(const double *const *in, double *out, size_t m) {
     #ifdef FINER
-    for (size_t i = 0; i < n; i += GROUP * LANES) {
-        vd a0[GROUP]; load_group(a0, in[0] + i, GROUP * LANES);
-        vd a1[GROUP]; load_group(a1, in[1] + i, GROUP * LANES);
-        vd x0[GROUP]; EACH x0[k] = q_add(q_set(1.0), q_neg(a0[k]));
-        vd x1[GROUP]; EACH x1[k] = q_add(q_set(1.0), q_neg(a1[k]));
-        vd x2[GROUP]; EACH x2[k] = q_div(x0[k], x1[k]);
-        vd x3[GROUP]; q_log(x3, x2);
-        vd x4[GROUP]; EACH x4[k] = q_mul(a0[k], x1[k]);
-        vd x5[GROUP]; EACH x5[k] = q_mul(a1[k], x0[k]);
-        vd x6[GROUP]; EACH x6[k] = q_div(x4[k], x5[k]);
-        vd x7[GROUP]; q_log(x7, x6);
-        vd x8[GROUP]; EACH x8[k] = q_mul(a0[k], x7[k]);
-        vd x9[GROUP]; EACH x9[k] = q_add(x3[k], x8[k]);
-        vd x10[GROUP]; EACH x10[k] = q_mul(q_set(7.0), a0[k]);
-        vd x11[GROUP]; EACH x11[k] = q_add(q_set(4.0), x10[k]);
-        vd x12[GROUP]; EACH x12[k] = q_size(x3[k]);
-        vd x13[GROUP]; EACH x13[k] = q_mul(q_set(4.0), x12[k]);
-        vd x14[GROUP]; EACH x14[k] = q_add(x11[k], x13[k]);
-        vd x15[GROUP]; EACH x15[k] = q_size(x8[k]);
-        vd x16[GROUP]; EACH x16[k] = q_mul(q_set(5.0), x15[k]);
-        vd x17[GROUP]; EACH x17[k] = q_add(x14[k], x16[k]);
-        vd y[GROUP];
-        EACH {
-            const vm safe = v_lt(v_set(0x1p-100), a0[k]) & v_lt(a0[k], v_set(1)) & v_lt(v_set(0x1p-100), a1[k]) & v_lt(a1[k], v_set(1));
-            y[k] = accept(safe, x9[k], x17[k]);
-        }
-        store_group(out + i, GROUP * LANES, y);
+    vd t2[PASS];
+    ALL {
+        const vd x0 = q_add(q_set(1.0), q_neg(q_input(0)));
+        const vd x1 = q_add(q_set(1.0), q_neg(q_input(1)));
+        const vd x2 = q_div(x0, x1);
+        t2[k] = x2;
+    }
+    q_log(t2, m);
+    vd t3[PASS];
+    ALL {
+        const vd x0 = q_add(q_set(1.0), q_neg(q_input(1)));
+        const vd x1 = q_mul(q_input(0), x0);
+        const vd x2 = q_add(q_set(1.0), q_neg(q_input(0)));
+        const vd x3 = q_mul(q_input(1), x2);
+        const vd x4 = q_div(x1, x3);
+        t3[k] = x4;
+    }
+    q_log(t3, m);
+    ALL {
+        const vd x0 = q_mul(q_input(0), t3[k]);
+        const vd x1 = q_add(t2[k], x0);
+        const vd x2 = q_mul(q_set(7.0), q_input(0));
+        const vd x3 = q_add(q_set(4.0), x2);
+        const vd x4 = q_size(t2[k]);
+        const vd x5 = q_mul(q_set(4.0), x4);
+        const vd x6 = q_add(x3, x5);
+        const vd x7 = q_size(x0);
+        const vd x8 = q_mul(q_set(5.0), x7);
+        const vd x9 = q_add(x6, x8);
+        const vm safe = v_lt(v_set(0x1p-100), q_input(0)) & v_lt(q_input(0), v_set(1)) & v_lt(v_set(0x1p-100), q_input(1)) & v_lt(q_input(1), v_set(1));
+        v_store(out + k * LANES, LANES, accept(safe, x1, x9));
     }
     #endif
 }
@@ -4847,71 +4982,82 @@ KERNEL ball bernoulli_logit_kl_at(const vd *a, ball q) {
     return state.value;
 }
 
-OUTLINED void bernoulli_logit_kl_quick(const double **in, double order, double *out, size_t n) {
+OUTLINED void bernoulli_logit_kl_quick(const double *const *in, double *out, size_t m) {
     #ifdef FINER
-    for (size_t i = 0; i < n; i += GROUP * LANES) {
-        vd a0[GROUP]; load_group(a0, in[0] + i, GROUP * LANES);
-        vd a1[GROUP]; load_group(a1, in[1] + i, GROUP * LANES);
-        vd x0[GROUP]; EACH x0[k] = q_select(v_lt(q_high(q_set(0.0)), q_high(a0[k])), q_set(-1.0), q_set(1.0));
-        vd x1[GROUP]; EACH x1[k] = q_mul(a1[k], x0[k]);
-        vd x2[GROUP]; q_exp(x2, x1);
-        vd x3[GROUP]; EACH x3[k] = q_add(q_set(1.0), x2[k]);
-        vd x4[GROUP]; EACH x4[k] = q_abs(a0[k]);
-        vd x6[GROUP]; EACH x6[k] = q_high(q_neg(x4[k]));
-        vd x7[GROUP]; q_exp(x7, x6);
-        vd x8[GROUP]; EACH x8[k] = q_add(q_set(1.0), x7[k]);
-        vd x9[GROUP]; EACH x9[k] = q_div(x3[k], x8[k]);
-        vd x10[GROUP]; q_log(x10, x9);
-        vd x11[GROUP]; EACH x11[k] = q_add(x4[k], x1[k]);
-        vd x12[GROUP]; EACH x12[k] = q_mul(x7[k], x11[k]);
-        vd x13[GROUP]; EACH x13[k] = q_div(x12[k], x8[k]);
-        vd x14[GROUP]; EACH x14[k] = q_add(x10[k], q_neg(x13[k]));
-        vd x15[GROUP]; EACH x15[k] = q_size(x10[k]);
-        vd x16[GROUP]; EACH x16[k] = q_mul(q_set(4.0), x15[k]);
-        vd x17[GROUP]; EACH x17[k] = q_add(q_set(2.0), x16[k]);
-        vd x18[GROUP]; EACH x18[k] = q_size(x13[k]);
-        vd x19[GROUP]; EACH x19[k] = q_mul(q_set(7.0), x18[k]);
-        vd x20[GROUP]; EACH x20[k] = q_add(x17[k], x19[k]);
-        vd x21[GROUP]; EACH x21[k] = q_div(x7[k], x8[k]);
-        vd x22[GROUP]; EACH x22[k] = q_size(x21[k]);
-        vd x23[GROUP]; EACH x23[k] = q_size(x4[k]);
-        vd x24[GROUP]; EACH x24[k] = q_size(x1[k]);
-        vd x25[GROUP]; EACH x25[k] = q_mul(q_set(2.0), x24[k]);
-        vd x26[GROUP]; EACH x26[k] = q_add(x23[k], x25[k]);
-        vd x27[GROUP]; EACH x27[k] = q_mul(x22[k], x26[k]);
-        vd x28[GROUP]; EACH x28[k] = q_add(x20[k], x27[k]);
-        vd x29[GROUP]; EACH x29[k] = q_size(x7[k]);
-        vd x30[GROUP]; EACH x30[k] = q_mul(q_set(4.0), x29[k]);
-        vd x31[GROUP]; EACH x31[k] = q_add(q_set(1.0), x30[k]);
-        vd x32[GROUP]; EACH x32[k] = q_div(q_set(1.0), x8[k]);
-        vd x33[GROUP]; EACH x33[k] = q_size(x32[k]);
-        vd x34[GROUP]; EACH x34[k] = q_mul(x31[k], x33[k]);
-        vd x35[GROUP]; EACH x35[k] = q_mul(x7[k], x11[k]);
-        vd x36[GROUP]; EACH x36[k] = q_size(x35[k]);
-        vd x37[GROUP]; EACH x37[k] = q_mul(x34[k], x36[k]);
-        vd x38[GROUP]; EACH x38[k] = q_size(x8[k]);
-        vd x39[GROUP]; EACH x39[k] = q_div(x37[k], x38[k]);
-        vd x40[GROUP]; EACH x40[k] = q_add(x28[k], x39[k]);
-        vd x41[GROUP]; EACH x41[k] = q_mul(x31[k], x33[k]);
-        vd x42[GROUP]; EACH x42[k] = q_size(x3[k]);
-        vd x43[GROUP]; EACH x43[k] = q_mul(x41[k], x42[k]);
-        vd x44[GROUP]; EACH x44[k] = q_div(x43[k], x38[k]);
-        vd x45[GROUP]; EACH x45[k] = q_size(x2[k]);
-        vd x46[GROUP]; EACH x46[k] = q_mul(q_set(4.0), x45[k]);
-        vd x47[GROUP]; EACH x47[k] = q_add(q_set(1.0), x46[k]);
-        vd x48[GROUP]; EACH x48[k] = q_mul(x2[k], x24[k]);
-        vd x49[GROUP]; EACH x49[k] = q_add(x47[k], x48[k]);
-        vd x50[GROUP]; EACH x50[k] = q_mul(x33[k], x49[k]);
-        vd x51[GROUP]; EACH x51[k] = q_add(x44[k], x50[k]);
-        vd x52[GROUP]; EACH x52[k] = q_size(x9[k]);
-        vd x53[GROUP]; EACH x53[k] = q_div(x51[k], x52[k]);
-        vd x54[GROUP]; EACH x54[k] = q_add(x40[k], x53[k]);
-        vd y[GROUP];
-        EACH {
-            const vm safe = v_lt(v_abs(a0[k]), v_set(0x1p100)) & v_lt(v_abs(a1[k]), v_set(0x1p100));
-            y[k] = accept(safe, x14[k], x54[k]);
-        }
-        store_group(out + i, GROUP * LANES, y);
+    vd t2[PASS];
+    ALL {
+        const vd x0 = q_select(v_lt(q_high(q_set(0.0)), q_high(q_input(0))), q_set(-1.0), q_set(1.0));
+        const vd x1 = q_mul(q_input(1), x0);
+        t2[k] = x1;
+    }
+    q_exp(t2, m);
+    vd t3[PASS];
+    ALL {
+        const vd x0 = q_abs(q_input(0));
+        t3[k] = q_neg(x0);
+    }
+    q_exp(t3, m);
+    vd t4[PASS];
+    ALL {
+        const vd x0 = q_add(q_set(1.0), t2[k]);
+        const vd x1 = q_add(q_set(1.0), t3[k]);
+        const vd x2 = q_div(x0, x1);
+        t4[k] = x2;
+    }
+    q_log(t4, m);
+    ALL {
+        const vd x0 = q_abs(q_input(0));
+        const vd x1 = q_select(v_lt(q_high(q_set(0.0)), q_high(q_input(0))), q_set(-1.0), q_set(1.0));
+        const vd x2 = q_mul(q_input(1), x1);
+        const vd x3 = q_add(x0, x2);
+        const vd x4 = q_mul(t3[k], x3);
+        const vd x5 = q_add(q_set(1.0), t3[k]);
+        const vd x6 = q_div(x4, x5);
+        const vd x7 = q_add(t4[k], q_neg(x6));
+        const vd x8 = q_size(t4[k]);
+        const vd x9 = q_mul(q_set(4.0), x8);
+        const vd x10 = q_add(q_set(2.0), x9);
+        const vd x11 = q_size(x6);
+        const vd x12 = q_mul(q_set(7.0), x11);
+        const vd x13 = q_add(x10, x12);
+        const vd x14 = q_div(t3[k], x5);
+        const vd x15 = q_size(x14);
+        const vd x16 = q_size(x0);
+        const vd x17 = q_size(x2);
+        const vd x18 = q_mul(q_set(2.0), x17);
+        const vd x19 = q_add(x16, x18);
+        const vd x20 = q_mul(x15, x19);
+        const vd x21 = q_add(x13, x20);
+        const vd x22 = q_size(t3[k]);
+        const vd x23 = q_mul(q_set(4.0), x22);
+        const vd x24 = q_add(q_set(1.0), x23);
+        const vd x25 = q_div(q_set(1.0), x5);
+        const vd x26 = q_size(x25);
+        const vd x27 = q_mul(x24, x26);
+        const vd x28 = q_mul(t3[k], x3);
+        const vd x29 = q_size(x28);
+        const vd x30 = q_mul(x27, x29);
+        const vd x31 = q_size(x5);
+        const vd x32 = q_div(x30, x31);
+        const vd x33 = q_add(x21, x32);
+        const vd x34 = q_mul(x24, x26);
+        const vd x35 = q_add(q_set(1.0), t2[k]);
+        const vd x36 = q_size(x35);
+        const vd x37 = q_mul(x34, x36);
+        const vd x38 = q_div(x37, x31);
+        const vd x39 = q_size(t2[k]);
+        const vd x40 = q_mul(q_set(4.0), x39);
+        const vd x41 = q_add(q_set(1.0), x40);
+        const vd x42 = q_mul(t2[k], x17);
+        const vd x43 = q_add(x41, x42);
+        const vd x44 = q_mul(x26, x43);
+        const vd x45 = q_add(x38, x44);
+        const vd x46 = q_div(x35, x5);
+        const vd x47 = q_size(x46);
+        const vd x48 = q_div(x45, x47);
+        const vd x49 = q_add(x33, x48);
+        const vm safe = v_lt(v_abs(q_input(0)), v_set(0x1p100)) & v_lt(v_abs(q_input(1)), v_set(0x1p100));
+        v_store(out + k * LANES, LANES, accept(safe, x7, x49));
     }
     #endif
 }
@@ -5144,101 +5290,120 @@ KERNEL ball zip_mean_zero_kl_at(const vd *a, ball q) {
     return state.value;
 }
 
-OUTLINED void zip_mean_zero_kl_quick(const double **in, double order, double *out, size_t n) {
+OUTLINED void zip_mean_zero_kl_quick(const double *const *in, double *out, size_t m) {
     #ifdef FINER
-    for (size_t i = 0; i < n; i += GROUP * LANES) {
-        vd a0[GROUP]; load_group(a0, in[0] + i, GROUP * LANES);
-        vd a1[GROUP]; load_group(a1, in[1] + i, GROUP * LANES);
-        vd a2[GROUP]; load_group(a2, in[2] + i, GROUP * LANES);
-        vd a3[GROUP]; load_group(a3, in[3] + i, GROUP * LANES);
-        vd x0[GROUP]; EACH x0[k] = q_add(q_set(-1.0), a1[k]);
-        vd x2[GROUP]; EACH x2[k] = q_high(q_neg(a0[k]));
-        vd x3[GROUP]; q_exp(x3, x2);
-        vd x4[GROUP]; EACH x4[k] = q_add(q_set(1.0), q_neg(a1[k]));
-        vd x5[GROUP]; EACH x5[k] = q_mul(x3[k], x4[k]);
-        vd x6[GROUP]; EACH x6[k] = q_add(x0[k], x5[k]);
-        vd x7[GROUP]; EACH x7[k] = q_add(q_set(1.0), q_neg(a3[k]));
-        vd x8[GROUP]; EACH x8[k] = q_div(x7[k], x4[k]);
-        vd x9[GROUP]; q_log(x9, x8);
-        vd x10[GROUP]; EACH x10[k] = q_mul(x6[k], x9[k]);
-        vd x11[GROUP]; EACH x11[k] = q_add(a2[k], q_neg(a0[k]));
-        vd x12[GROUP]; EACH x12[k] = q_div(a0[k], a2[k]);
-        vd x13[GROUP]; q_log(x13, x12);
-        vd x14[GROUP]; EACH x14[k] = q_mul(a0[k], x13[k]);
-        vd x15[GROUP]; EACH x15[k] = q_add(x11[k], x14[k]);
-        vd x16[GROUP]; EACH x16[k] = q_add(a0[k], q_neg(a2[k]));
-        vd x17[GROUP]; EACH x17[k] = q_mul(x3[k], x16[k]);
-        vd x18[GROUP]; EACH x18[k] = q_add(x15[k], x17[k]);
-        vd x19[GROUP]; EACH x19[k] = q_mul(x4[k], x18[k]);
-        vd x20[GROUP]; EACH x20[k] = q_add(x10[k], x19[k]);
-        vd x21[GROUP]; EACH x21[k] = q_add(a1[k], x5[k]);
-        vd x23[GROUP]; EACH x23[k] = q_high(q_neg(a2[k]));
-        vd x24[GROUP]; q_exp(x24, x23);
-        vd x25[GROUP]; EACH x25[k] = q_mul(x24[k], x7[k]);
-        vd x26[GROUP]; EACH x26[k] = q_add(a3[k], x25[k]);
-        vd x27[GROUP]; EACH x27[k] = q_div(x21[k], x26[k]);
-        vd x28[GROUP]; q_log(x28, x27);
-        vd x29[GROUP]; EACH x29[k] = q_mul(x21[k], x28[k]);
-        vd x30[GROUP]; EACH x30[k] = q_add(x20[k], x29[k]);
-        vd x31[GROUP]; EACH x31[k] = q_size(x6[k]);
-        vd x32[GROUP]; EACH x32[k] = q_mul(q_set(4.0), x31[k]);
-        vd x33[GROUP]; EACH x33[k] = q_size(x10[k]);
-        vd x34[GROUP]; EACH x34[k] = q_mul(q_set(6.0), x33[k]);
-        vd x35[GROUP]; EACH x35[k] = q_add(x32[k], x34[k]);
-        vd x36[GROUP]; EACH x36[k] = q_size(x19[k]);
-        vd x37[GROUP]; EACH x37[k] = q_mul(q_set(4.0), x36[k]);
-        vd x38[GROUP]; EACH x38[k] = q_add(x35[k], x37[k]);
-        vd x39[GROUP]; EACH x39[k] = q_size(x9[k]);
-        vd x40[GROUP]; EACH x40[k] = q_mul(q_set(2.0), a1[k]);
-        vd x41[GROUP]; EACH x41[k] = q_add(q_set(2.0), x40[k]);
-        vd x42[GROUP]; EACH x42[k] = q_size(x5[k]);
-        vd x43[GROUP]; EACH x43[k] = q_mul(q_set(7.0), x42[k]);
-        vd x44[GROUP]; EACH x44[k] = q_add(x41[k], x43[k]);
-        vd x45[GROUP]; EACH x45[k] = q_mul(x39[k], x44[k]);
-        vd x46[GROUP]; EACH x46[k] = q_add(x38[k], x45[k]);
-        vd x47[GROUP]; EACH x47[k] = q_size(x4[k]);
-        vd x48[GROUP]; EACH x48[k] = q_mul(q_set(5.0), a0[k]);
-        vd x49[GROUP]; EACH x49[k] = q_mul(q_set(3.0), a2[k]);
-        vd x50[GROUP]; EACH x50[k] = q_add(x48[k], x49[k]);
-        vd x51[GROUP]; EACH x51[k] = q_size(x14[k]);
-        vd x52[GROUP]; EACH x52[k] = q_mul(q_set(7.0), x51[k]);
-        vd x53[GROUP]; EACH x53[k] = q_add(x50[k], x52[k]);
-        vd x54[GROUP]; EACH x54[k] = q_size(x17[k]);
-        vd x55[GROUP]; EACH x55[k] = q_mul(q_set(8.0), x54[k]);
-        vd x56[GROUP]; EACH x56[k] = q_add(x53[k], x55[k]);
-        vd x57[GROUP]; EACH x57[k] = q_mul(x47[k], x56[k]);
-        vd x58[GROUP]; EACH x58[k] = q_add(x46[k], x57[k]);
-        vd x59[GROUP]; EACH x59[k] = q_size(x29[k]);
-        vd x60[GROUP]; EACH x60[k] = q_mul(q_set(6.0), x59[k]);
-        vd x61[GROUP]; EACH x61[k] = q_add(x58[k], x60[k]);
-        vd x62[GROUP]; EACH x62[k] = q_mul(q_set(6.0), x42[k]);
-        vd x63[GROUP]; EACH x63[k] = q_add(a1[k], x62[k]);
-        vd x64[GROUP]; EACH x64[k] = q_size(x28[k]);
-        vd x65[GROUP]; EACH x65[k] = q_mul(x63[k], x64[k]);
-        vd x66[GROUP]; EACH x66[k] = q_add(x61[k], x65[k]);
-        vd x67[GROUP]; EACH x67[k] = q_size(x21[k]);
-        vd x68[GROUP]; EACH x68[k] = q_div(q_set(1.0), x26[k]);
-        vd x69[GROUP]; EACH x69[k] = q_size(x68[k]);
-        vd x70[GROUP]; EACH x70[k] = q_mul(x63[k], x69[k]);
-        vd x71[GROUP]; EACH x71[k] = q_size(x25[k]);
-        vd x72[GROUP]; EACH x72[k] = q_mul(q_set(6.0), x71[k]);
-        vd x73[GROUP]; EACH x73[k] = q_add(a3[k], x72[k]);
-        vd x74[GROUP]; EACH x74[k] = q_mul(x67[k], x73[k]);
-        vd x75[GROUP]; EACH x75[k] = q_mul(x74[k], x69[k]);
-        vd x76[GROUP]; EACH x76[k] = q_size(x26[k]);
-        vd x77[GROUP]; EACH x77[k] = q_div(x75[k], x76[k]);
-        vd x78[GROUP]; EACH x78[k] = q_add(x70[k], x77[k]);
-        vd x79[GROUP]; EACH x79[k] = q_size(x27[k]);
-        vd x80[GROUP]; EACH x80[k] = q_div(x78[k], x79[k]);
-        vd x81[GROUP]; EACH x81[k] = q_add(q_set(2.0), x80[k]);
-        vd x82[GROUP]; EACH x82[k] = q_mul(x67[k], x81[k]);
-        vd x83[GROUP]; EACH x83[k] = q_add(x66[k], x82[k]);
-        vd y[GROUP];
-        EACH {
-            const vm safe = v_lt(v_set(0x1p-100), a0[k]) & v_lt(a0[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a1[k]) & v_lt(a1[k], v_set(1)) & v_lt(v_set(0x1p-100), a2[k]) & v_lt(a2[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a3[k]) & v_lt(a3[k], v_set(1));
-            y[k] = accept(safe, x30[k], x83[k]);
-        }
-        store_group(out + i, GROUP * LANES, y);
+    vd t4[PASS];
+    ALL {
+        t4[k] = q_neg(q_input(0));
+    }
+    q_exp(t4, m);
+    vd t5[PASS];
+    ALL {
+        const vd x0 = q_add(q_set(1.0), q_neg(q_input(3)));
+        const vd x1 = q_add(q_set(1.0), q_neg(q_input(1)));
+        const vd x2 = q_div(x0, x1);
+        t5[k] = x2;
+    }
+    q_log(t5, m);
+    vd t6[PASS];
+    ALL {
+        const vd x0 = q_div(q_input(0), q_input(2));
+        t6[k] = x0;
+    }
+    q_log(t6, m);
+    vd t7[PASS];
+    ALL {
+        t7[k] = q_neg(q_input(2));
+    }
+    q_exp(t7, m);
+    vd t8[PASS];
+    ALL {
+        const vd x0 = q_add(q_set(1.0), q_neg(q_input(1)));
+        const vd x1 = q_mul(t4[k], x0);
+        const vd x2 = q_add(q_input(1), x1);
+        const vd x3 = q_add(q_set(1.0), q_neg(q_input(3)));
+        const vd x4 = q_mul(t7[k], x3);
+        const vd x5 = q_add(q_input(3), x4);
+        const vd x6 = q_div(x2, x5);
+        t8[k] = x6;
+    }
+    q_log(t8, m);
+    ALL {
+        const vd x0 = q_add(q_set(-1.0), q_input(1));
+        const vd x1 = q_add(q_set(1.0), q_neg(q_input(1)));
+        const vd x2 = q_mul(t4[k], x1);
+        const vd x3 = q_add(x0, x2);
+        const vd x4 = q_mul(x3, t5[k]);
+        const vd x5 = q_add(q_input(2), q_neg(q_input(0)));
+        const vd x6 = q_mul(q_input(0), t6[k]);
+        const vd x7 = q_add(x5, x6);
+        const vd x8 = q_add(q_input(0), q_neg(q_input(2)));
+        const vd x9 = q_mul(t4[k], x8);
+        const vd x10 = q_add(x7, x9);
+        const vd x11 = q_mul(x1, x10);
+        const vd x12 = q_add(x4, x11);
+        const vd x13 = q_add(q_input(1), x2);
+        const vd x14 = q_mul(x13, t8[k]);
+        const vd x15 = q_add(x12, x14);
+        const vd x16 = q_size(x3);
+        const vd x17 = q_mul(q_set(4.0), x16);
+        const vd x18 = q_size(x4);
+        const vd x19 = q_mul(q_set(6.0), x18);
+        const vd x20 = q_add(x17, x19);
+        const vd x21 = q_size(x11);
+        const vd x22 = q_mul(q_set(4.0), x21);
+        const vd x23 = q_add(x20, x22);
+        const vd x24 = q_size(t5[k]);
+        const vd x25 = q_mul(q_set(2.0), q_input(1));
+        const vd x26 = q_add(q_set(2.0), x25);
+        const vd x27 = q_size(x2);
+        const vd x28 = q_mul(q_set(7.0), x27);
+        const vd x29 = q_add(x26, x28);
+        const vd x30 = q_mul(x24, x29);
+        const vd x31 = q_add(x23, x30);
+        const vd x32 = q_size(x1);
+        const vd x33 = q_mul(q_set(5.0), q_input(0));
+        const vd x34 = q_mul(q_set(3.0), q_input(2));
+        const vd x35 = q_add(x33, x34);
+        const vd x36 = q_size(x6);
+        const vd x37 = q_mul(q_set(7.0), x36);
+        const vd x38 = q_add(x35, x37);
+        const vd x39 = q_size(x9);
+        const vd x40 = q_mul(q_set(8.0), x39);
+        const vd x41 = q_add(x38, x40);
+        const vd x42 = q_mul(x32, x41);
+        const vd x43 = q_add(x31, x42);
+        const vd x44 = q_size(x14);
+        const vd x45 = q_mul(q_set(6.0), x44);
+        const vd x46 = q_add(x43, x45);
+        const vd x47 = q_mul(q_set(6.0), x27);
+        const vd x48 = q_add(q_input(1), x47);
+        const vd x49 = q_size(t8[k]);
+        const vd x50 = q_mul(x48, x49);
+        const vd x51 = q_add(x46, x50);
+        const vd x52 = q_size(x13);
+        const vd x53 = q_add(q_set(1.0), q_neg(q_input(3)));
+        const vd x54 = q_mul(t7[k], x53);
+        const vd x55 = q_add(q_input(3), x54);
+        const vd x56 = q_div(q_set(1.0), x55);
+        const vd x57 = q_size(x56);
+        const vd x58 = q_mul(x48, x57);
+        const vd x59 = q_size(x54);
+        const vd x60 = q_mul(q_set(6.0), x59);
+        const vd x61 = q_add(q_input(3), x60);
+        const vd x62 = q_mul(x52, x61);
+        const vd x63 = q_mul(x62, x57);
+        const vd x64 = q_size(x55);
+        const vd x65 = q_div(x63, x64);
+        const vd x66 = q_add(x58, x65);
+        const vd x67 = q_div(x13, x55);
+        const vd x68 = q_size(x67);
+        const vd x69 = q_div(x66, x68);
+        const vd x70 = q_add(q_set(2.0), x69);
+        const vd x71 = q_mul(x52, x70);
+        const vd x72 = q_add(x51, x71);
+        const vm safe = v_lt(v_set(0x1p-100), q_input(0)) & v_lt(q_input(0), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(1)) & v_lt(q_input(1), v_set(1)) & v_lt(v_set(0x1p-100), q_input(2)) & v_lt(q_input(2), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(3)) & v_lt(q_input(3), v_set(1));
+        v_store(out + k * LANES, LANES, accept(safe, x15, x72));
     }
     #endif
 }
@@ -5544,153 +5709,192 @@ KERNEL ball zinb_mean_size_zero_kl_at(const vd *a, ball q) {
     return state.value;
 }
 
-OUTLINED void zinb_mean_size_zero_kl_quick(const double **in, double order, double *out, size_t n) {
+OUTLINED void zinb_mean_size_zero_kl_quick(const double *const *in, double *out, size_t m) {
     #ifdef FINER
-    for (size_t i = 0; i < n; i += GROUP * LANES) {
-        vd a0[GROUP]; load_group(a0, in[0] + i, GROUP * LANES);
-        vd a1[GROUP]; load_group(a1, in[1] + i, GROUP * LANES);
-        vd a2[GROUP]; load_group(a2, in[2] + i, GROUP * LANES);
-        vd a3[GROUP]; load_group(a3, in[3] + i, GROUP * LANES);
-        vd a4[GROUP]; load_group(a4, in[4] + i, GROUP * LANES);
-        vd a5[GROUP]; load_group(a5, in[5] + i, GROUP * LANES);
-        vd x0[GROUP]; EACH x0[k] = q_add(q_set(1.0), q_neg(a5[k]));
-        vd x1[GROUP]; EACH x1[k] = q_add(q_set(1.0), q_neg(a2[k]));
-        vd x2[GROUP]; EACH x2[k] = q_div(x0[k], x1[k]);
-        vd x3[GROUP]; q_log(x3, x2);
-        vd x4[GROUP]; EACH x4[k] = q_add(q_set(1.0), q_neg(a2[k]));
-        vd x5[GROUP]; EACH x5[k] = q_div(a0[k], a1[k]);
-        vd x6[GROUP]; EACH x6[k] = q_add(q_set(1.0), x5[k]);
-        vd x7[GROUP]; q_log(x7, x6);
-        vd x8[GROUP]; EACH x8[k] = q_mul(a1[k], x7[k]);
-        vd x10[GROUP]; EACH x10[k] = q_high(q_neg(x8[k]));
-        vd x11[GROUP]; q_exp(x11, x10);
-        vd x12[GROUP]; EACH x12[k] = q_mul(x1[k], x11[k]);
-        vd x13[GROUP]; EACH x13[k] = q_add(x4[k], q_neg(x12[k]));
-        vd x14[GROUP]; EACH x14[k] = q_mul(x3[k], x13[k]);
-        vd x15[GROUP]; EACH x15[k] = q_add(a2[k], x12[k]);
-        vd x16[GROUP]; EACH x16[k] = q_div(a3[k], a1[k]);
-        vd x17[GROUP]; EACH x17[k] = q_add(q_set(1.0), x16[k]);
-        vd x18[GROUP]; q_log(x18, x17);
-        vd x19[GROUP]; EACH x19[k] = q_mul(a1[k], x18[k]);
-        vd x21[GROUP]; EACH x21[k] = q_high(q_neg(x19[k]));
-        vd x22[GROUP]; q_exp(x22, x21);
-        vd x23[GROUP]; EACH x23[k] = q_mul(x0[k], x22[k]);
-        vd x24[GROUP]; EACH x24[k] = q_add(a5[k], x23[k]);
-        vd x25[GROUP]; EACH x25[k] = q_div(x24[k], x15[k]);
-        vd x26[GROUP]; q_log(x26, x25);
-        vd x27[GROUP]; EACH x27[k] = q_mul(x15[k], x26[k]);
-        vd x28[GROUP]; EACH x28[k] = q_add(q_neg(x14[k]), q_neg(x27[k]));
-        vd x29[GROUP]; EACH x29[k] = q_add(a3[k], a1[k]);
-        vd x30[GROUP]; EACH x30[k] = q_add(a0[k], a1[k]);
-        vd x31[GROUP]; EACH x31[k] = q_div(x29[k], x30[k]);
-        vd x32[GROUP]; q_log(x32, x31);
-        vd x33[GROUP]; EACH x33[k] = q_mul(a1[k], x32[k]);
-        vd x34[GROUP]; EACH x34[k] = q_mul(a0[k], x29[k]);
-        vd x35[GROUP]; EACH x35[k] = q_mul(a3[k], x30[k]);
-        vd x36[GROUP]; EACH x36[k] = q_div(x34[k], x35[k]);
-        vd x37[GROUP]; q_log(x37, x36);
-        vd x38[GROUP]; EACH x38[k] = q_mul(a0[k], x37[k]);
-        vd x39[GROUP]; EACH x39[k] = q_add(x33[k], x38[k]);
-        vd x40[GROUP]; EACH x40[k] = q_mul(a1[k], x11[k]);
-        vd x41[GROUP]; EACH x41[k] = q_div(x6[k], x17[k]);
-        vd x42[GROUP]; q_log(x42, x41);
-        vd x43[GROUP]; EACH x43[k] = q_mul(x40[k], x42[k]);
-        vd x44[GROUP]; EACH x44[k] = q_add(x39[k], x43[k]);
-        vd x45[GROUP]; EACH x45[k] = q_mul(x1[k], x44[k]);
-        vd x46[GROUP]; EACH x46[k] = q_add(x28[k], x45[k]);
-        vd x47[GROUP]; EACH x47[k] = q_add(q_set(-1.0), a2[k]);
-        vd x48[GROUP]; EACH x48[k] = q_add(x47[k], x12[k]);
-        vd x49[GROUP]; EACH x49[k] = q_size(x48[k]);
-        vd x50[GROUP]; EACH x50[k] = q_mul(q_set(4.0), x49[k]);
-        vd x51[GROUP]; EACH x51[k] = q_size(x14[k]);
-        vd x52[GROUP]; EACH x52[k] = q_mul(q_set(6.0), x51[k]);
-        vd x53[GROUP]; EACH x53[k] = q_add(x50[k], x52[k]);
-        vd x54[GROUP]; EACH x54[k] = q_size(x27[k]);
-        vd x55[GROUP]; EACH x55[k] = q_mul(q_set(6.0), x54[k]);
-        vd x56[GROUP]; EACH x56[k] = q_add(x53[k], x55[k]);
-        vd x57[GROUP]; EACH x57[k] = q_size(x45[k]);
-        vd x58[GROUP]; EACH x58[k] = q_mul(q_set(4.0), x57[k]);
-        vd x59[GROUP]; EACH x59[k] = q_add(x56[k], x58[k]);
-        vd x60[GROUP]; EACH x60[k] = q_size(x3[k]);
-        vd x61[GROUP]; EACH x61[k] = q_mul(q_set(2.0), a2[k]);
-        vd x62[GROUP]; EACH x62[k] = q_add(q_set(2.0), x61[k]);
-        vd x63[GROUP]; EACH x63[k] = q_size(x12[k]);
-        vd x64[GROUP]; EACH x64[k] = q_mul(q_set(7.0), x63[k]);
-        vd x65[GROUP]; EACH x65[k] = q_add(x62[k], x64[k]);
-        vd x66[GROUP]; EACH x66[k] = q_add(q_set(-1.0), a2[k]);
-        vd x67[GROUP]; EACH x67[k] = q_size(x66[k]);
-        vd x68[GROUP]; EACH x68[k] = q_mul(x67[k], x11[k]);
-        vd x69[GROUP]; EACH x69[k] = q_mul(q_set(3.0), a1[k]);
-        vd x70[GROUP]; EACH x70[k] = q_mul(q_set(4.0), a1[k]);
-        vd x71[GROUP]; EACH x71[k] = q_mul(x70[k], x7[k]);
-        vd x72[GROUP]; EACH x72[k] = q_add(x69[k], x71[k]);
-        vd x73[GROUP]; EACH x73[k] = q_mul(x68[k], x72[k]);
-        vd x74[GROUP]; EACH x74[k] = q_add(x65[k], x73[k]);
-        vd x75[GROUP]; EACH x75[k] = q_mul(x60[k], x74[k]);
-        vd x76[GROUP]; EACH x76[k] = q_add(x59[k], x75[k]);
-        vd x77[GROUP]; EACH x77[k] = q_size(x26[k]);
-        vd x78[GROUP]; EACH x78[k] = q_mul(q_set(6.0), x63[k]);
-        vd x79[GROUP]; EACH x79[k] = q_add(a2[k], x78[k]);
-        vd x80[GROUP]; EACH x80[k] = q_size(x1[k]);
-        vd x81[GROUP]; EACH x81[k] = q_mul(x80[k], x11[k]);
-        vd x82[GROUP]; EACH x82[k] = q_mul(x81[k], x72[k]);
-        vd x83[GROUP]; EACH x83[k] = q_add(x79[k], x82[k]);
-        vd x84[GROUP]; EACH x84[k] = q_mul(x77[k], x83[k]);
-        vd x85[GROUP]; EACH x85[k] = q_add(x76[k], x84[k]);
-        vd x86[GROUP]; EACH x86[k] = q_mul(q_set(7.0), a0[k]);
-        vd x87[GROUP]; EACH x87[k] = q_mul(q_set(4.0), a1[k]);
-        vd x88[GROUP]; EACH x88[k] = q_add(x86[k], x87[k]);
-        vd x89[GROUP]; EACH x89[k] = q_mul(q_set(8.0), a1[k]);
-        vd x90[GROUP]; EACH x90[k] = q_mul(x89[k], x11[k]);
-        vd x91[GROUP]; EACH x91[k] = q_add(x88[k], x90[k]);
-        vd x92[GROUP]; EACH x92[k] = q_size(x33[k]);
-        vd x93[GROUP]; EACH x93[k] = q_mul(q_set(6.0), x92[k]);
-        vd x94[GROUP]; EACH x94[k] = q_add(x91[k], x93[k]);
-        vd x95[GROUP]; EACH x95[k] = q_size(x38[k]);
-        vd x96[GROUP]; EACH x96[k] = q_mul(q_set(6.0), x95[k]);
-        vd x97[GROUP]; EACH x97[k] = q_add(x94[k], x96[k]);
-        vd x98[GROUP]; EACH x98[k] = q_size(x43[k]);
-        vd x99[GROUP]; EACH x99[k] = q_mul(q_set(10.0), x98[k]);
-        vd x100[GROUP]; EACH x100[k] = q_add(x97[k], x99[k]);
-        vd x101[GROUP]; EACH x101[k] = q_mul(x11[k], x72[k]);
-        vd x102[GROUP]; EACH x102[k] = q_mul(a1[k], x42[k]);
-        vd x103[GROUP]; EACH x103[k] = q_size(x102[k]);
-        vd x104[GROUP]; EACH x104[k] = q_mul(x101[k], x103[k]);
-        vd x105[GROUP]; EACH x105[k] = q_add(x100[k], x104[k]);
-        vd x106[GROUP]; EACH x106[k] = q_mul(x80[k], x105[k]);
-        vd x107[GROUP]; EACH x107[k] = q_add(x85[k], x106[k]);
-        vd x108[GROUP]; EACH x108[k] = q_add(q_neg(a2[k]), q_neg(x12[k]));
-        vd x109[GROUP]; EACH x109[k] = q_size(x108[k]);
-        vd x110[GROUP]; EACH x110[k] = q_div(q_set(1.0), x15[k]);
-        vd x111[GROUP]; EACH x111[k] = q_size(x110[k]);
-        vd x112[GROUP]; EACH x112[k] = q_size(x23[k]);
-        vd x113[GROUP]; EACH x113[k] = q_mul(q_set(6.0), x112[k]);
-        vd x114[GROUP]; EACH x114[k] = q_add(a5[k], x113[k]);
-        vd x115[GROUP]; EACH x115[k] = q_size(x0[k]);
-        vd x116[GROUP]; EACH x116[k] = q_mul(x115[k], x22[k]);
-        vd x117[GROUP]; EACH x117[k] = q_mul(q_set(4.0), a1[k]);
-        vd x118[GROUP]; EACH x118[k] = q_mul(x117[k], x18[k]);
-        vd x119[GROUP]; EACH x119[k] = q_add(x69[k], x118[k]);
-        vd x120[GROUP]; EACH x120[k] = q_mul(x116[k], x119[k]);
-        vd x121[GROUP]; EACH x121[k] = q_add(x114[k], x120[k]);
-        vd x122[GROUP]; EACH x122[k] = q_mul(x111[k], x121[k]);
-        vd x123[GROUP]; EACH x123[k] = q_size(x24[k]);
-        vd x124[GROUP]; EACH x124[k] = q_mul(x123[k], x111[k]);
-        vd x125[GROUP]; EACH x125[k] = q_mul(x124[k], x83[k]);
-        vd x126[GROUP]; EACH x126[k] = q_size(x15[k]);
-        vd x127[GROUP]; EACH x127[k] = q_div(x125[k], x126[k]);
-        vd x128[GROUP]; EACH x128[k] = q_add(x122[k], x127[k]);
-        vd x129[GROUP]; EACH x129[k] = q_size(x25[k]);
-        vd x130[GROUP]; EACH x130[k] = q_div(x128[k], x129[k]);
-        vd x131[GROUP]; EACH x131[k] = q_add(q_set(2.0), x130[k]);
-        vd x132[GROUP]; EACH x132[k] = q_mul(x109[k], x131[k]);
-        vd x133[GROUP]; EACH x133[k] = q_add(x107[k], x132[k]);
-        vd y[GROUP];
-        EACH {
-            const vm safe = v_lt(v_set(0x1p-100), a0[k]) & v_lt(a0[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a1[k]) & v_lt(a1[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a2[k]) & v_lt(a2[k], v_set(1)) & v_lt(v_set(0x1p-100), a3[k]) & v_lt(a3[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a4[k]) & v_lt(a4[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a5[k]) & v_lt(a5[k], v_set(1));
-            y[k] = v_select(~v_eq(q_high(a1[k]), q_high(a4[k])), v_set(UNDECIDED), accept(safe, x46[k], x133[k]));
-        }
-        store_group(out + i, GROUP * LANES, y);
+    vd t6[PASS];
+    ALL {
+        const vd x0 = q_add(q_set(1.0), q_neg(q_input(5)));
+        const vd x1 = q_add(q_set(1.0), q_neg(q_input(2)));
+        const vd x2 = q_div(x0, x1);
+        t6[k] = x2;
+    }
+    q_log(t6, m);
+    vd t7[PASS];
+    ALL {
+        const vd x0 = q_div(q_input(0), q_input(1));
+        const vd x1 = q_add(q_set(1.0), x0);
+        t7[k] = x1;
+    }
+    q_log(t7, m);
+    vd t8[PASS];
+    ALL {
+        const vd x0 = q_mul(q_input(1), t7[k]);
+        t8[k] = q_neg(x0);
+    }
+    q_exp(t8, m);
+    vd t9[PASS];
+    ALL {
+        const vd x0 = q_div(q_input(3), q_input(1));
+        const vd x1 = q_add(q_set(1.0), x0);
+        t9[k] = x1;
+    }
+    q_log(t9, m);
+    vd t10[PASS];
+    ALL {
+        const vd x0 = q_mul(q_input(1), t9[k]);
+        t10[k] = q_neg(x0);
+    }
+    q_exp(t10, m);
+    vd t11[PASS];
+    ALL {
+        const vd x0 = q_add(q_set(1.0), q_neg(q_input(5)));
+        const vd x1 = q_mul(x0, t10[k]);
+        const vd x2 = q_add(q_input(5), x1);
+        const vd x3 = q_add(q_set(1.0), q_neg(q_input(2)));
+        const vd x4 = q_mul(x3, t8[k]);
+        const vd x5 = q_add(q_input(2), x4);
+        const vd x6 = q_div(x2, x5);
+        t11[k] = x6;
+    }
+    q_log(t11, m);
+    vd t12[PASS];
+    ALL {
+        const vd x0 = q_add(q_input(3), q_input(1));
+        const vd x1 = q_add(q_input(0), q_input(1));
+        const vd x2 = q_div(x0, x1);
+        t12[k] = x2;
+    }
+    q_log(t12, m);
+    vd t13[PASS];
+    ALL {
+        const vd x0 = q_add(q_input(3), q_input(1));
+        const vd x1 = q_mul(q_input(0), x0);
+        const vd x2 = q_add(q_input(0), q_input(1));
+        const vd x3 = q_mul(q_input(3), x2);
+        const vd x4 = q_div(x1, x3);
+        t13[k] = x4;
+    }
+    q_log(t13, m);
+    vd t14[PASS];
+    ALL {
+        const vd x0 = q_div(q_input(0), q_input(1));
+        const vd x1 = q_add(q_set(1.0), x0);
+        const vd x2 = q_div(q_input(3), q_input(1));
+        const vd x3 = q_add(q_set(1.0), x2);
+        const vd x4 = q_div(x1, x3);
+        t14[k] = x4;
+    }
+    q_log(t14, m);
+    ALL {
+        const vd x0 = q_add(q_set(1.0), q_neg(q_input(2)));
+        const vd x1 = q_add(q_set(1.0), q_neg(q_input(2)));
+        const vd x2 = q_mul(x1, t8[k]);
+        const vd x3 = q_add(x0, q_neg(x2));
+        const vd x4 = q_mul(t6[k], x3);
+        const vd x5 = q_add(q_input(2), x2);
+        const vd x6 = q_mul(x5, t11[k]);
+        const vd x7 = q_add(q_neg(x4), q_neg(x6));
+        const vd x8 = q_mul(q_input(1), t12[k]);
+        const vd x9 = q_mul(q_input(0), t13[k]);
+        const vd x10 = q_add(x8, x9);
+        const vd x11 = q_mul(q_input(1), t8[k]);
+        const vd x12 = q_mul(x11, t14[k]);
+        const vd x13 = q_add(x10, x12);
+        const vd x14 = q_mul(x1, x13);
+        const vd x15 = q_add(x7, x14);
+        const vd x16 = q_add(q_set(-1.0), q_input(2));
+        const vd x17 = q_add(x16, x2);
+        const vd x18 = q_size(x17);
+        const vd x19 = q_mul(q_set(4.0), x18);
+        const vd x20 = q_size(x4);
+        const vd x21 = q_mul(q_set(6.0), x20);
+        const vd x22 = q_add(x19, x21);
+        const vd x23 = q_size(x6);
+        const vd x24 = q_mul(q_set(6.0), x23);
+        const vd x25 = q_add(x22, x24);
+        const vd x26 = q_size(x14);
+        const vd x27 = q_mul(q_set(4.0), x26);
+        const vd x28 = q_add(x25, x27);
+        const vd x29 = q_size(t6[k]);
+        const vd x30 = q_mul(q_set(2.0), q_input(2));
+        const vd x31 = q_add(q_set(2.0), x30);
+        const vd x32 = q_size(x2);
+        const vd x33 = q_mul(q_set(7.0), x32);
+        const vd x34 = q_add(x31, x33);
+        const vd x35 = q_add(q_set(-1.0), q_input(2));
+        const vd x36 = q_size(x35);
+        const vd x37 = q_mul(x36, t8[k]);
+        const vd x38 = q_mul(q_set(3.0), q_input(1));
+        const vd x39 = q_mul(q_set(4.0), q_input(1));
+        const vd x40 = q_mul(x39, t7[k]);
+        const vd x41 = q_add(x38, x40);
+        const vd x42 = q_mul(x37, x41);
+        const vd x43 = q_add(x34, x42);
+        const vd x44 = q_mul(x29, x43);
+        const vd x45 = q_add(x28, x44);
+        const vd x46 = q_size(t11[k]);
+        const vd x47 = q_mul(q_set(6.0), x32);
+        const vd x48 = q_add(q_input(2), x47);
+        const vd x49 = q_size(x1);
+        const vd x50 = q_mul(x49, t8[k]);
+        const vd x51 = q_mul(x50, x41);
+        const vd x52 = q_add(x48, x51);
+        const vd x53 = q_mul(x46, x52);
+        const vd x54 = q_add(x45, x53);
+        const vd x55 = q_mul(q_set(7.0), q_input(0));
+        const vd x56 = q_mul(q_set(4.0), q_input(1));
+        const vd x57 = q_add(x55, x56);
+        const vd x58 = q_mul(q_set(8.0), q_input(1));
+        const vd x59 = q_mul(x58, t8[k]);
+        const vd x60 = q_add(x57, x59);
+        const vd x61 = q_size(x8);
+        const vd x62 = q_mul(q_set(6.0), x61);
+        const vd x63 = q_add(x60, x62);
+        const vd x64 = q_size(x9);
+        const vd x65 = q_mul(q_set(6.0), x64);
+        const vd x66 = q_add(x63, x65);
+        const vd x67 = q_size(x12);
+        const vd x68 = q_mul(q_set(10.0), x67);
+        const vd x69 = q_add(x66, x68);
+        const vd x70 = q_mul(t8[k], x41);
+        const vd x71 = q_mul(q_input(1), t14[k]);
+        const vd x72 = q_size(x71);
+        const vd x73 = q_mul(x70, x72);
+        const vd x74 = q_add(x69, x73);
+        const vd x75 = q_mul(x49, x74);
+        const vd x76 = q_add(x54, x75);
+        const vd x77 = q_add(q_neg(q_input(2)), q_neg(x2));
+        const vd x78 = q_size(x77);
+        const vd x79 = q_div(q_set(1.0), x5);
+        const vd x80 = q_size(x79);
+        const vd x81 = q_add(q_set(1.0), q_neg(q_input(5)));
+        const vd x82 = q_mul(x81, t10[k]);
+        const vd x83 = q_size(x82);
+        const vd x84 = q_mul(q_set(6.0), x83);
+        const vd x85 = q_add(q_input(5), x84);
+        const vd x86 = q_size(x81);
+        const vd x87 = q_mul(x86, t10[k]);
+        const vd x88 = q_mul(q_set(4.0), q_input(1));
+        const vd x89 = q_mul(x88, t9[k]);
+        const vd x90 = q_add(x38, x89);
+        const vd x91 = q_mul(x87, x90);
+        const vd x92 = q_add(x85, x91);
+        const vd x93 = q_mul(x80, x92);
+        const vd x94 = q_add(q_input(5), x82);
+        const vd x95 = q_size(x94);
+        const vd x96 = q_mul(x95, x80);
+        const vd x97 = q_mul(x96, x52);
+        const vd x98 = q_size(x5);
+        const vd x99 = q_div(x97, x98);
+        const vd x100 = q_add(x93, x99);
+        const vd x101 = q_div(x94, x5);
+        const vd x102 = q_size(x101);
+        const vd x103 = q_div(x100, x102);
+        const vd x104 = q_add(q_set(2.0), x103);
+        const vd x105 = q_mul(x78, x104);
+        const vd x106 = q_add(x76, x105);
+        const vm safe = v_lt(v_set(0x1p-100), q_input(0)) & v_lt(q_input(0), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(1)) & v_lt(q_input(1), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(2)) & v_lt(q_input(2), v_set(1)) & v_lt(v_set(0x1p-100), q_input(3)) & v_lt(q_input(3), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(4)) & v_lt(q_input(4), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(5)) & v_lt(q_input(5), v_set(1));
+        v_store(out + k * LANES, LANES, v_select(~v_eq(q_high(q_input(1)), q_high(q_input(4))), v_set(UNDECIDED), accept(safe, x15, x106)));
     }
     #endif
 }
@@ -6011,104 +6215,121 @@ KERNEL ball hurdle_poisson_mean_zero_kl_at(const vd *a, ball q) {
     return state.value;
 }
 
-OUTLINED void hurdle_poisson_mean_zero_kl_quick(const double **in, double order, double *out, size_t n) {
+OUTLINED void hurdle_poisson_mean_zero_kl_quick(const double *const *in, double *out, size_t m) {
     #ifdef FINER
-    for (size_t i = 0; i < n; i += GROUP * LANES) {
-        vd a0[GROUP]; load_group(a0, in[0] + i, GROUP * LANES);
-        vd a1[GROUP]; load_group(a1, in[1] + i, GROUP * LANES);
-        vd a2[GROUP]; load_group(a2, in[2] + i, GROUP * LANES);
-        vd a3[GROUP]; load_group(a3, in[3] + i, GROUP * LANES);
-        vd x0[GROUP]; EACH x0[k] = q_div(a1[k], a3[k]);
-        vd x1[GROUP]; q_log(x1, x0);
-        vd x2[GROUP]; EACH x2[k] = q_mul(a1[k], x1[k]);
-        vd x3[GROUP]; EACH x3[k] = q_add(q_set(-1.0), a1[k]);
-        vd x4[GROUP]; EACH x4[k] = q_add(q_set(1.0), q_neg(a3[k]));
-        vd x6[GROUP]; EACH x6[k] = q_high(q_neg(a0[k]));
-        vd x7[GROUP]; q_exp(x7, x6);
-        vd x8[GROUP]; EACH x8[k] = q_add(q_set(1.0), q_neg(x7[k]));
-        vd x9[GROUP]; EACH x9[k] = q_mul(x4[k], x8[k]);
-        vd x10[GROUP]; EACH x10[k] = q_add(q_set(1.0), q_neg(a1[k]));
-        vd x12[GROUP]; EACH x12[k] = q_high(q_neg(a2[k]));
-        vd x13[GROUP]; q_exp(x13, x12);
-        vd x14[GROUP]; EACH x14[k] = q_add(q_set(1.0), q_neg(x13[k]));
-        vd x15[GROUP]; EACH x15[k] = q_mul(x10[k], x14[k]);
-        vd x16[GROUP]; EACH x16[k] = q_div(x9[k], x15[k]);
-        vd x17[GROUP]; q_log(x17, x16);
-        vd x18[GROUP]; EACH x18[k] = q_mul(x3[k], x17[k]);
-        vd x19[GROUP]; EACH x19[k] = q_add(x2[k], x18[k]);
-        vd x20[GROUP]; EACH x20[k] = q_add(a2[k], q_neg(a0[k]));
-        vd x21[GROUP]; EACH x21[k] = q_div(a0[k], a2[k]);
-        vd x22[GROUP]; q_log(x22, x21);
-        vd x23[GROUP]; EACH x23[k] = q_mul(a0[k], x22[k]);
-        vd x24[GROUP]; EACH x24[k] = q_add(x20[k], x23[k]);
-        vd x25[GROUP]; EACH x25[k] = q_add(a0[k], q_neg(a2[k]));
-        vd x26[GROUP]; EACH x26[k] = q_mul(x7[k], x25[k]);
-        vd x27[GROUP]; EACH x27[k] = q_add(x24[k], x26[k]);
-        vd x28[GROUP]; EACH x28[k] = q_mul(x10[k], x27[k]);
-        vd x29[GROUP]; EACH x29[k] = q_div(x28[k], x8[k]);
-        vd x30[GROUP]; EACH x30[k] = q_add(x19[k], x29[k]);
-        vd x31[GROUP]; EACH x31[k] = q_mul(q_set(2.0), a1[k]);
-        vd x32[GROUP]; EACH x32[k] = q_size(x2[k]);
-        vd x33[GROUP]; EACH x33[k] = q_mul(q_set(6.0), x32[k]);
-        vd x34[GROUP]; EACH x34[k] = q_add(x31[k], x33[k]);
-        vd x35[GROUP]; EACH x35[k] = q_size(x18[k]);
-        vd x36[GROUP]; EACH x36[k] = q_mul(q_set(7.0), x35[k]);
-        vd x37[GROUP]; EACH x37[k] = q_add(x34[k], x36[k]);
-        vd x38[GROUP]; EACH x38[k] = q_size(x29[k]);
-        vd x39[GROUP]; EACH x39[k] = q_mul(q_set(6.0), x38[k]);
-        vd x40[GROUP]; EACH x40[k] = q_add(x37[k], x39[k]);
-        vd x41[GROUP]; EACH x41[k] = q_div(x10[k], x8[k]);
-        vd x42[GROUP]; EACH x42[k] = q_size(x41[k]);
-        vd x43[GROUP]; EACH x43[k] = q_mul(q_set(5.0), a0[k]);
-        vd x44[GROUP]; EACH x44[k] = q_mul(q_set(3.0), a2[k]);
-        vd x45[GROUP]; EACH x45[k] = q_add(x43[k], x44[k]);
-        vd x46[GROUP]; EACH x46[k] = q_size(x23[k]);
-        vd x47[GROUP]; EACH x47[k] = q_mul(q_set(7.0), x46[k]);
-        vd x48[GROUP]; EACH x48[k] = q_add(x45[k], x47[k]);
-        vd x49[GROUP]; EACH x49[k] = q_size(x26[k]);
-        vd x50[GROUP]; EACH x50[k] = q_mul(q_set(8.0), x49[k]);
-        vd x51[GROUP]; EACH x51[k] = q_add(x48[k], x50[k]);
-        vd x52[GROUP]; EACH x52[k] = q_mul(x42[k], x51[k]);
-        vd x53[GROUP]; EACH x53[k] = q_add(x40[k], x52[k]);
-        vd x54[GROUP]; EACH x54[k] = q_mul(q_set(4.0), x7[k]);
-        vd x55[GROUP]; EACH x55[k] = q_add(q_set(1.0), x54[k]);
-        vd x56[GROUP]; EACH x56[k] = q_div(q_set(1.0), x8[k]);
-        vd x57[GROUP]; EACH x57[k] = q_size(x56[k]);
-        vd x58[GROUP]; EACH x58[k] = q_mul(x55[k], x57[k]);
-        vd x59[GROUP]; EACH x59[k] = q_mul(x10[k], x27[k]);
-        vd x60[GROUP]; EACH x60[k] = q_size(x59[k]);
-        vd x61[GROUP]; EACH x61[k] = q_mul(x58[k], x60[k]);
-        vd x62[GROUP]; EACH x62[k] = q_size(x8[k]);
-        vd x63[GROUP]; EACH x63[k] = q_div(x61[k], x62[k]);
-        vd x64[GROUP]; EACH x64[k] = q_add(x53[k], x63[k]);
-        vd x65[GROUP]; EACH x65[k] = q_size(x3[k]);
-        vd x66[GROUP]; EACH x66[k] = q_mul(x10[k], x14[k]);
-        vd x67[GROUP]; EACH x67[k] = q_div(x4[k], x66[k]);
-        vd x68[GROUP]; EACH x68[k] = q_size(x67[k]);
-        vd x69[GROUP]; EACH x69[k] = q_mul(x55[k], x68[k]);
-        vd x70[GROUP]; EACH x70[k] = q_mul(q_set(4.0), x13[k]);
-        vd x71[GROUP]; EACH x71[k] = q_add(q_set(1.0), x70[k]);
-        vd x72[GROUP]; EACH x72[k] = q_div(q_set(1.0), x14[k]);
-        vd x73[GROUP]; EACH x73[k] = q_size(x72[k]);
-        vd x74[GROUP]; EACH x74[k] = q_mul(x71[k], x73[k]);
-        vd x75[GROUP]; EACH x75[k] = q_mul(x4[k], x8[k]);
-        vd x76[GROUP]; EACH x76[k] = q_div(x75[k], x10[k]);
-        vd x77[GROUP]; EACH x77[k] = q_size(x76[k]);
-        vd x78[GROUP]; EACH x78[k] = q_mul(x74[k], x77[k]);
-        vd x79[GROUP]; EACH x79[k] = q_size(x14[k]);
-        vd x80[GROUP]; EACH x80[k] = q_div(x78[k], x79[k]);
-        vd x81[GROUP]; EACH x81[k] = q_add(x69[k], x80[k]);
-        vd x82[GROUP]; EACH x82[k] = q_size(x16[k]);
-        vd x83[GROUP]; EACH x83[k] = q_div(x81[k], x82[k]);
-        vd x84[GROUP]; EACH x84[k] = q_add(q_set(7.0), x83[k]);
-        vd x85[GROUP]; EACH x85[k] = q_mul(x65[k], x84[k]);
-        vd x86[GROUP]; EACH x86[k] = q_add(x64[k], x85[k]);
-        vd y[GROUP];
-        EACH {
-            const vm safe = v_lt(v_set(0x1p-100), a0[k]) & v_lt(a0[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a1[k]) & v_lt(a1[k], v_set(1)) & v_lt(v_set(0x1p-100), a2[k]) & v_lt(a2[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a3[k]) & v_lt(a3[k], v_set(1));
-            y[k] = v_select(v_eq(q_high(a1[k]), q_high(q_set(0.0))), v_set(UNDECIDED), v_select(v_eq(q_high(a3[k]), q_high(q_set(0.0))), v_set(UNDECIDED), accept(safe, x30[k], x86[k])));
-        }
-        store_group(out + i, GROUP * LANES, y);
+    vd t4[PASS];
+    ALL {
+        const vd x0 = q_div(q_input(1), q_input(3));
+        t4[k] = x0;
+    }
+    q_log(t4, m);
+    vd t5[PASS];
+    ALL {
+        t5[k] = q_neg(q_input(0));
+    }
+    q_exp(t5, m);
+    vd t6[PASS];
+    ALL {
+        t6[k] = q_neg(q_input(2));
+    }
+    q_exp(t6, m);
+    vd t7[PASS];
+    ALL {
+        const vd x0 = q_add(q_set(1.0), q_neg(q_input(3)));
+        const vd x1 = q_add(q_set(1.0), q_neg(t5[k]));
+        const vd x2 = q_mul(x0, x1);
+        const vd x3 = q_add(q_set(1.0), q_neg(q_input(1)));
+        const vd x4 = q_add(q_set(1.0), q_neg(t6[k]));
+        const vd x5 = q_mul(x3, x4);
+        const vd x6 = q_div(x2, x5);
+        t7[k] = x6;
+    }
+    q_log(t7, m);
+    vd t8[PASS];
+    ALL {
+        const vd x0 = q_div(q_input(0), q_input(2));
+        t8[k] = x0;
+    }
+    q_log(t8, m);
+    ALL {
+        const vd x0 = q_mul(q_input(1), t4[k]);
+        const vd x1 = q_add(q_set(-1.0), q_input(1));
+        const vd x2 = q_mul(x1, t7[k]);
+        const vd x3 = q_add(x0, x2);
+        const vd x4 = q_add(q_set(1.0), q_neg(q_input(1)));
+        const vd x5 = q_add(q_input(2), q_neg(q_input(0)));
+        const vd x6 = q_mul(q_input(0), t8[k]);
+        const vd x7 = q_add(x5, x6);
+        const vd x8 = q_add(q_input(0), q_neg(q_input(2)));
+        const vd x9 = q_mul(t5[k], x8);
+        const vd x10 = q_add(x7, x9);
+        const vd x11 = q_mul(x4, x10);
+        const vd x12 = q_add(q_set(1.0), q_neg(t5[k]));
+        const vd x13 = q_div(x11, x12);
+        const vd x14 = q_add(x3, x13);
+        const vd x15 = q_mul(q_set(2.0), q_input(1));
+        const vd x16 = q_size(x0);
+        const vd x17 = q_mul(q_set(6.0), x16);
+        const vd x18 = q_add(x15, x17);
+        const vd x19 = q_size(x2);
+        const vd x20 = q_mul(q_set(7.0), x19);
+        const vd x21 = q_add(x18, x20);
+        const vd x22 = q_size(x13);
+        const vd x23 = q_mul(q_set(6.0), x22);
+        const vd x24 = q_add(x21, x23);
+        const vd x25 = q_div(x4, x12);
+        const vd x26 = q_size(x25);
+        const vd x27 = q_mul(q_set(5.0), q_input(0));
+        const vd x28 = q_mul(q_set(3.0), q_input(2));
+        const vd x29 = q_add(x27, x28);
+        const vd x30 = q_size(x6);
+        const vd x31 = q_mul(q_set(7.0), x30);
+        const vd x32 = q_add(x29, x31);
+        const vd x33 = q_size(x9);
+        const vd x34 = q_mul(q_set(8.0), x33);
+        const vd x35 = q_add(x32, x34);
+        const vd x36 = q_mul(x26, x35);
+        const vd x37 = q_add(x24, x36);
+        const vd x38 = q_mul(q_set(4.0), t5[k]);
+        const vd x39 = q_add(q_set(1.0), x38);
+        const vd x40 = q_div(q_set(1.0), x12);
+        const vd x41 = q_size(x40);
+        const vd x42 = q_mul(x39, x41);
+        const vd x43 = q_mul(x4, x10);
+        const vd x44 = q_size(x43);
+        const vd x45 = q_mul(x42, x44);
+        const vd x46 = q_size(x12);
+        const vd x47 = q_div(x45, x46);
+        const vd x48 = q_add(x37, x47);
+        const vd x49 = q_size(x1);
+        const vd x50 = q_add(q_set(1.0), q_neg(q_input(3)));
+        const vd x51 = q_add(q_set(1.0), q_neg(t6[k]));
+        const vd x52 = q_mul(x4, x51);
+        const vd x53 = q_div(x50, x52);
+        const vd x54 = q_size(x53);
+        const vd x55 = q_mul(x39, x54);
+        const vd x56 = q_mul(q_set(4.0), t6[k]);
+        const vd x57 = q_add(q_set(1.0), x56);
+        const vd x58 = q_div(q_set(1.0), x51);
+        const vd x59 = q_size(x58);
+        const vd x60 = q_mul(x57, x59);
+        const vd x61 = q_mul(x50, x12);
+        const vd x62 = q_div(x61, x4);
+        const vd x63 = q_size(x62);
+        const vd x64 = q_mul(x60, x63);
+        const vd x65 = q_size(x51);
+        const vd x66 = q_div(x64, x65);
+        const vd x67 = q_add(x55, x66);
+        const vd x68 = q_mul(x50, x12);
+        const vd x69 = q_mul(x4, x51);
+        const vd x70 = q_div(x68, x69);
+        const vd x71 = q_size(x70);
+        const vd x72 = q_div(x67, x71);
+        const vd x73 = q_add(q_set(7.0), x72);
+        const vd x74 = q_mul(x49, x73);
+        const vd x75 = q_add(x48, x74);
+        const vm safe = v_lt(v_set(0x1p-100), q_input(0)) & v_lt(q_input(0), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(1)) & v_lt(q_input(1), v_set(1)) & v_lt(v_set(0x1p-100), q_input(2)) & v_lt(q_input(2), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(3)) & v_lt(q_input(3), v_set(1));
+        v_store(out + k * LANES, LANES, v_select(v_eq(q_high(q_input(1)), q_high(q_set(0.0))), v_set(UNDECIDED), v_select(v_eq(q_high(q_input(3)), q_high(q_set(0.0))), v_set(UNDECIDED), accept(safe, x14, x75))));
     }
     #endif
 }
@@ -6341,144 +6562,181 @@ KERNEL ball hurdle_negbin_mean_size_zero_kl_at(const vd *a, ball q) {
     return state.value;
 }
 
-OUTLINED void hurdle_negbin_mean_size_zero_kl_quick(const double **in, double order, double *out, size_t n) {
+OUTLINED void hurdle_negbin_mean_size_zero_kl_quick(const double *const *in, double *out, size_t m) {
     #ifdef FINER
-    for (size_t i = 0; i < n; i += GROUP * LANES) {
-        vd a0[GROUP]; load_group(a0, in[0] + i, GROUP * LANES);
-        vd a1[GROUP]; load_group(a1, in[1] + i, GROUP * LANES);
-        vd a2[GROUP]; load_group(a2, in[2] + i, GROUP * LANES);
-        vd a3[GROUP]; load_group(a3, in[3] + i, GROUP * LANES);
-        vd a4[GROUP]; load_group(a4, in[4] + i, GROUP * LANES);
-        vd a5[GROUP]; load_group(a5, in[5] + i, GROUP * LANES);
-        vd x0[GROUP]; EACH x0[k] = q_div(a2[k], a5[k]);
-        vd x1[GROUP]; q_log(x1, x0);
-        vd x2[GROUP]; EACH x2[k] = q_mul(a2[k], x1[k]);
-        vd x3[GROUP]; EACH x3[k] = q_add(q_set(-1.0), a2[k]);
-        vd x4[GROUP]; EACH x4[k] = q_add(q_set(1.0), q_neg(a5[k]));
-        vd x5[GROUP]; EACH x5[k] = q_div(a0[k], a1[k]);
-        vd x6[GROUP]; EACH x6[k] = q_add(q_set(1.0), x5[k]);
-        vd x7[GROUP]; q_log(x7, x6);
-        vd x8[GROUP]; EACH x8[k] = q_mul(a1[k], x7[k]);
-        vd x10[GROUP]; EACH x10[k] = q_high(q_neg(x8[k]));
-        vd x11[GROUP]; q_exp(x11, x10);
-        vd x12[GROUP]; EACH x12[k] = q_add(q_set(1.0), q_neg(x11[k]));
-        vd x13[GROUP]; EACH x13[k] = q_mul(x4[k], x12[k]);
-        vd x14[GROUP]; EACH x14[k] = q_add(q_set(1.0), q_neg(a2[k]));
-        vd x15[GROUP]; EACH x15[k] = q_div(a3[k], a1[k]);
-        vd x16[GROUP]; EACH x16[k] = q_add(q_set(1.0), x15[k]);
-        vd x17[GROUP]; q_log(x17, x16);
-        vd x18[GROUP]; EACH x18[k] = q_mul(a1[k], x17[k]);
-        vd x20[GROUP]; EACH x20[k] = q_high(q_neg(x18[k]));
-        vd x21[GROUP]; q_exp(x21, x20);
-        vd x22[GROUP]; EACH x22[k] = q_add(q_set(1.0), q_neg(x21[k]));
-        vd x23[GROUP]; EACH x23[k] = q_mul(x14[k], x22[k]);
-        vd x24[GROUP]; EACH x24[k] = q_div(x13[k], x23[k]);
-        vd x25[GROUP]; q_log(x25, x24);
-        vd x26[GROUP]; EACH x26[k] = q_mul(x3[k], x25[k]);
-        vd x27[GROUP]; EACH x27[k] = q_add(x2[k], x26[k]);
-        vd x28[GROUP]; EACH x28[k] = q_add(a3[k], a1[k]);
-        vd x29[GROUP]; EACH x29[k] = q_add(a0[k], a1[k]);
-        vd x30[GROUP]; EACH x30[k] = q_div(x28[k], x29[k]);
-        vd x31[GROUP]; q_log(x31, x30);
-        vd x32[GROUP]; EACH x32[k] = q_mul(a1[k], x31[k]);
-        vd x33[GROUP]; EACH x33[k] = q_mul(a0[k], x28[k]);
-        vd x34[GROUP]; EACH x34[k] = q_mul(a3[k], x29[k]);
-        vd x35[GROUP]; EACH x35[k] = q_div(x33[k], x34[k]);
-        vd x36[GROUP]; q_log(x36, x35);
-        vd x37[GROUP]; EACH x37[k] = q_mul(a0[k], x36[k]);
-        vd x38[GROUP]; EACH x38[k] = q_add(x32[k], x37[k]);
-        vd x39[GROUP]; EACH x39[k] = q_mul(a1[k], x11[k]);
-        vd x40[GROUP]; EACH x40[k] = q_div(x6[k], x16[k]);
-        vd x41[GROUP]; q_log(x41, x40);
-        vd x42[GROUP]; EACH x42[k] = q_mul(x39[k], x41[k]);
-        vd x43[GROUP]; EACH x43[k] = q_add(x38[k], x42[k]);
-        vd x44[GROUP]; EACH x44[k] = q_mul(x14[k], x43[k]);
-        vd x45[GROUP]; EACH x45[k] = q_div(x44[k], x12[k]);
-        vd x46[GROUP]; EACH x46[k] = q_add(x27[k], x45[k]);
-        vd x47[GROUP]; EACH x47[k] = q_mul(q_set(2.0), a2[k]);
-        vd x48[GROUP]; EACH x48[k] = q_size(x2[k]);
-        vd x49[GROUP]; EACH x49[k] = q_mul(q_set(6.0), x48[k]);
-        vd x50[GROUP]; EACH x50[k] = q_add(x47[k], x49[k]);
-        vd x51[GROUP]; EACH x51[k] = q_size(x26[k]);
-        vd x52[GROUP]; EACH x52[k] = q_mul(q_set(7.0), x51[k]);
-        vd x53[GROUP]; EACH x53[k] = q_add(x50[k], x52[k]);
-        vd x54[GROUP]; EACH x54[k] = q_size(x45[k]);
-        vd x55[GROUP]; EACH x55[k] = q_mul(q_set(6.0), x54[k]);
-        vd x56[GROUP]; EACH x56[k] = q_add(x53[k], x55[k]);
-        vd x57[GROUP]; EACH x57[k] = q_div(q_set(1.0), x12[k]);
-        vd x58[GROUP]; EACH x58[k] = q_size(x57[k]);
-        vd x59[GROUP]; EACH x59[k] = q_mul(q_set(4.0), x11[k]);
-        vd x60[GROUP]; EACH x60[k] = q_add(q_set(1.0), x59[k]);
-        vd x61[GROUP]; EACH x61[k] = q_mul(q_set(3.0), a1[k]);
-        vd x62[GROUP]; EACH x62[k] = q_mul(q_set(4.0), a1[k]);
-        vd x63[GROUP]; EACH x63[k] = q_mul(x62[k], x7[k]);
-        vd x64[GROUP]; EACH x64[k] = q_add(x61[k], x63[k]);
-        vd x65[GROUP]; EACH x65[k] = q_mul(x11[k], x64[k]);
-        vd x66[GROUP]; EACH x66[k] = q_add(x60[k], x65[k]);
-        vd x67[GROUP]; EACH x67[k] = q_mul(x58[k], x66[k]);
-        vd x68[GROUP]; EACH x68[k] = q_mul(x14[k], x43[k]);
-        vd x69[GROUP]; EACH x69[k] = q_size(x68[k]);
-        vd x70[GROUP]; EACH x70[k] = q_mul(x67[k], x69[k]);
-        vd x71[GROUP]; EACH x71[k] = q_size(x12[k]);
-        vd x72[GROUP]; EACH x72[k] = q_div(x70[k], x71[k]);
-        vd x73[GROUP]; EACH x73[k] = q_add(x56[k], x72[k]);
-        vd x74[GROUP]; EACH x74[k] = q_div(x14[k], x12[k]);
-        vd x75[GROUP]; EACH x75[k] = q_size(x74[k]);
-        vd x76[GROUP]; EACH x76[k] = q_mul(q_set(7.0), a0[k]);
-        vd x77[GROUP]; EACH x77[k] = q_mul(q_set(4.0), a1[k]);
-        vd x78[GROUP]; EACH x78[k] = q_add(x76[k], x77[k]);
-        vd x79[GROUP]; EACH x79[k] = q_mul(q_set(8.0), a1[k]);
-        vd x80[GROUP]; EACH x80[k] = q_mul(x79[k], x11[k]);
-        vd x81[GROUP]; EACH x81[k] = q_add(x78[k], x80[k]);
-        vd x82[GROUP]; EACH x82[k] = q_size(x32[k]);
-        vd x83[GROUP]; EACH x83[k] = q_mul(q_set(6.0), x82[k]);
-        vd x84[GROUP]; EACH x84[k] = q_add(x81[k], x83[k]);
-        vd x85[GROUP]; EACH x85[k] = q_size(x37[k]);
-        vd x86[GROUP]; EACH x86[k] = q_mul(q_set(6.0), x85[k]);
-        vd x87[GROUP]; EACH x87[k] = q_add(x84[k], x86[k]);
-        vd x88[GROUP]; EACH x88[k] = q_size(x42[k]);
-        vd x89[GROUP]; EACH x89[k] = q_mul(q_set(10.0), x88[k]);
-        vd x90[GROUP]; EACH x90[k] = q_add(x87[k], x89[k]);
-        vd x91[GROUP]; EACH x91[k] = q_mul(x11[k], x64[k]);
-        vd x92[GROUP]; EACH x92[k] = q_mul(a1[k], x41[k]);
-        vd x93[GROUP]; EACH x93[k] = q_size(x92[k]);
-        vd x94[GROUP]; EACH x94[k] = q_mul(x91[k], x93[k]);
-        vd x95[GROUP]; EACH x95[k] = q_add(x90[k], x94[k]);
-        vd x96[GROUP]; EACH x96[k] = q_mul(x75[k], x95[k]);
-        vd x97[GROUP]; EACH x97[k] = q_add(x73[k], x96[k]);
-        vd x98[GROUP]; EACH x98[k] = q_size(x3[k]);
-        vd x99[GROUP]; EACH x99[k] = q_mul(x14[k], x22[k]);
-        vd x100[GROUP]; EACH x100[k] = q_div(x4[k], x99[k]);
-        vd x101[GROUP]; EACH x101[k] = q_size(x100[k]);
-        vd x102[GROUP]; EACH x102[k] = q_mul(x101[k], x66[k]);
-        vd x103[GROUP]; EACH x103[k] = q_div(q_set(1.0), x22[k]);
-        vd x104[GROUP]; EACH x104[k] = q_size(x103[k]);
-        vd x105[GROUP]; EACH x105[k] = q_mul(x4[k], x12[k]);
-        vd x106[GROUP]; EACH x106[k] = q_div(x105[k], x14[k]);
-        vd x107[GROUP]; EACH x107[k] = q_size(x106[k]);
-        vd x108[GROUP]; EACH x108[k] = q_mul(x104[k], x107[k]);
-        vd x109[GROUP]; EACH x109[k] = q_mul(q_set(4.0), x21[k]);
-        vd x110[GROUP]; EACH x110[k] = q_add(q_set(1.0), x109[k]);
-        vd x111[GROUP]; EACH x111[k] = q_mul(q_set(4.0), a1[k]);
-        vd x112[GROUP]; EACH x112[k] = q_mul(x111[k], x17[k]);
-        vd x113[GROUP]; EACH x113[k] = q_add(x61[k], x112[k]);
-        vd x114[GROUP]; EACH x114[k] = q_mul(x21[k], x113[k]);
-        vd x115[GROUP]; EACH x115[k] = q_add(x110[k], x114[k]);
-        vd x116[GROUP]; EACH x116[k] = q_mul(x108[k], x115[k]);
-        vd x117[GROUP]; EACH x117[k] = q_size(x22[k]);
-        vd x118[GROUP]; EACH x118[k] = q_div(x116[k], x117[k]);
-        vd x119[GROUP]; EACH x119[k] = q_add(x102[k], x118[k]);
-        vd x120[GROUP]; EACH x120[k] = q_size(x24[k]);
-        vd x121[GROUP]; EACH x121[k] = q_div(x119[k], x120[k]);
-        vd x122[GROUP]; EACH x122[k] = q_add(q_set(7.0), x121[k]);
-        vd x123[GROUP]; EACH x123[k] = q_mul(x98[k], x122[k]);
-        vd x124[GROUP]; EACH x124[k] = q_add(x97[k], x123[k]);
-        vd y[GROUP];
-        EACH {
-            const vm safe = v_lt(v_set(0x1p-100), a0[k]) & v_lt(a0[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a1[k]) & v_lt(a1[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a2[k]) & v_lt(a2[k], v_set(1)) & v_lt(v_set(0x1p-100), a3[k]) & v_lt(a3[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a4[k]) & v_lt(a4[k], v_set(0x1p100)) & v_lt(v_set(0x1p-100), a5[k]) & v_lt(a5[k], v_set(1));
-            y[k] = v_select(~v_eq(q_high(a1[k]), q_high(a4[k])), v_set(UNDECIDED), v_select(v_eq(q_high(a2[k]), q_high(q_set(0.0))), v_set(UNDECIDED), v_select(v_eq(q_high(a5[k]), q_high(q_set(0.0))), v_set(UNDECIDED), accept(safe, x46[k], x124[k]))));
-        }
-        store_group(out + i, GROUP * LANES, y);
+    vd t6[PASS];
+    ALL {
+        const vd x0 = q_div(q_input(2), q_input(5));
+        t6[k] = x0;
+    }
+    q_log(t6, m);
+    vd t7[PASS];
+    ALL {
+        const vd x0 = q_div(q_input(0), q_input(1));
+        const vd x1 = q_add(q_set(1.0), x0);
+        t7[k] = x1;
+    }
+    q_log(t7, m);
+    vd t8[PASS];
+    ALL {
+        const vd x0 = q_mul(q_input(1), t7[k]);
+        t8[k] = q_neg(x0);
+    }
+    q_exp(t8, m);
+    vd t9[PASS];
+    ALL {
+        const vd x0 = q_div(q_input(3), q_input(1));
+        const vd x1 = q_add(q_set(1.0), x0);
+        t9[k] = x1;
+    }
+    q_log(t9, m);
+    vd t10[PASS];
+    ALL {
+        const vd x0 = q_mul(q_input(1), t9[k]);
+        t10[k] = q_neg(x0);
+    }
+    q_exp(t10, m);
+    vd t11[PASS];
+    ALL {
+        const vd x0 = q_add(q_set(1.0), q_neg(q_input(5)));
+        const vd x1 = q_add(q_set(1.0), q_neg(t8[k]));
+        const vd x2 = q_mul(x0, x1);
+        const vd x3 = q_add(q_set(1.0), q_neg(q_input(2)));
+        const vd x4 = q_add(q_set(1.0), q_neg(t10[k]));
+        const vd x5 = q_mul(x3, x4);
+        const vd x6 = q_div(x2, x5);
+        t11[k] = x6;
+    }
+    q_log(t11, m);
+    vd t12[PASS];
+    ALL {
+        const vd x0 = q_add(q_input(3), q_input(1));
+        const vd x1 = q_add(q_input(0), q_input(1));
+        const vd x2 = q_div(x0, x1);
+        t12[k] = x2;
+    }
+    q_log(t12, m);
+    vd t13[PASS];
+    ALL {
+        const vd x0 = q_add(q_input(3), q_input(1));
+        const vd x1 = q_mul(q_input(0), x0);
+        const vd x2 = q_add(q_input(0), q_input(1));
+        const vd x3 = q_mul(q_input(3), x2);
+        const vd x4 = q_div(x1, x3);
+        t13[k] = x4;
+    }
+    q_log(t13, m);
+    vd t14[PASS];
+    ALL {
+        const vd x0 = q_div(q_input(0), q_input(1));
+        const vd x1 = q_add(q_set(1.0), x0);
+        const vd x2 = q_div(q_input(3), q_input(1));
+        const vd x3 = q_add(q_set(1.0), x2);
+        const vd x4 = q_div(x1, x3);
+        t14[k] = x4;
+    }
+    q_log(t14, m);
+    ALL {
+        const vd x0 = q_mul(q_input(2), t6[k]);
+        const vd x1 = q_add(q_set(-1.0), q_input(2));
+        const vd x2 = q_mul(x1, t11[k]);
+        const vd x3 = q_add(x0, x2);
+        const vd x4 = q_add(q_set(1.0), q_neg(q_input(2)));
+        const vd x5 = q_mul(q_input(1), t12[k]);
+        const vd x6 = q_mul(q_input(0), t13[k]);
+        const vd x7 = q_add(x5, x6);
+        const vd x8 = q_mul(q_input(1), t8[k]);
+        const vd x9 = q_mul(x8, t14[k]);
+        const vd x10 = q_add(x7, x9);
+        const vd x11 = q_mul(x4, x10);
+        const vd x12 = q_add(q_set(1.0), q_neg(t8[k]));
+        const vd x13 = q_div(x11, x12);
+        const vd x14 = q_add(x3, x13);
+        const vd x15 = q_mul(q_set(2.0), q_input(2));
+        const vd x16 = q_size(x0);
+        const vd x17 = q_mul(q_set(6.0), x16);
+        const vd x18 = q_add(x15, x17);
+        const vd x19 = q_size(x2);
+        const vd x20 = q_mul(q_set(7.0), x19);
+        const vd x21 = q_add(x18, x20);
+        const vd x22 = q_size(x13);
+        const vd x23 = q_mul(q_set(6.0), x22);
+        const vd x24 = q_add(x21, x23);
+        const vd x25 = q_div(q_set(1.0), x12);
+        const vd x26 = q_size(x25);
+        const vd x27 = q_mul(q_set(4.0), t8[k]);
+        const vd x28 = q_add(q_set(1.0), x27);
+        const vd x29 = q_mul(q_set(3.0), q_input(1));
+        const vd x30 = q_mul(q_set(4.0), q_input(1));
+        const vd x31 = q_mul(x30, t7[k]);
+        const vd x32 = q_add(x29, x31);
+        const vd x33 = q_mul(t8[k], x32);
+        const vd x34 = q_add(x28, x33);
+        const vd x35 = q_mul(x26, x34);
+        const vd x36 = q_mul(x4, x10);
+        const vd x37 = q_size(x36);
+        const vd x38 = q_mul(x35, x37);
+        const vd x39 = q_size(x12);
+        const vd x40 = q_div(x38, x39);
+        const vd x41 = q_add(x24, x40);
+        const vd x42 = q_div(x4, x12);
+        const vd x43 = q_size(x42);
+        const vd x44 = q_mul(q_set(7.0), q_input(0));
+        const vd x45 = q_mul(q_set(4.0), q_input(1));
+        const vd x46 = q_add(x44, x45);
+        const vd x47 = q_mul(q_set(8.0), q_input(1));
+        const vd x48 = q_mul(x47, t8[k]);
+        const vd x49 = q_add(x46, x48);
+        const vd x50 = q_size(x5);
+        const vd x51 = q_mul(q_set(6.0), x50);
+        const vd x52 = q_add(x49, x51);
+        const vd x53 = q_size(x6);
+        const vd x54 = q_mul(q_set(6.0), x53);
+        const vd x55 = q_add(x52, x54);
+        const vd x56 = q_size(x9);
+        const vd x57 = q_mul(q_set(10.0), x56);
+        const vd x58 = q_add(x55, x57);
+        const vd x59 = q_mul(t8[k], x32);
+        const vd x60 = q_mul(q_input(1), t14[k]);
+        const vd x61 = q_size(x60);
+        const vd x62 = q_mul(x59, x61);
+        const vd x63 = q_add(x58, x62);
+        const vd x64 = q_mul(x43, x63);
+        const vd x65 = q_add(x41, x64);
+        const vd x66 = q_size(x1);
+        const vd x67 = q_add(q_set(1.0), q_neg(q_input(5)));
+        const vd x68 = q_add(q_set(1.0), q_neg(t10[k]));
+        const vd x69 = q_mul(x4, x68);
+        const vd x70 = q_div(x67, x69);
+        const vd x71 = q_size(x70);
+        const vd x72 = q_mul(x71, x34);
+        const vd x73 = q_div(q_set(1.0), x68);
+        const vd x74 = q_size(x73);
+        const vd x75 = q_mul(x67, x12);
+        const vd x76 = q_div(x75, x4);
+        const vd x77 = q_size(x76);
+        const vd x78 = q_mul(x74, x77);
+        const vd x79 = q_mul(q_set(4.0), t10[k]);
+        const vd x80 = q_add(q_set(1.0), x79);
+        const vd x81 = q_mul(q_set(4.0), q_input(1));
+        const vd x82 = q_mul(x81, t9[k]);
+        const vd x83 = q_add(x29, x82);
+        const vd x84 = q_mul(t10[k], x83);
+        const vd x85 = q_add(x80, x84);
+        const vd x86 = q_mul(x78, x85);
+        const vd x87 = q_size(x68);
+        const vd x88 = q_div(x86, x87);
+        const vd x89 = q_add(x72, x88);
+        const vd x90 = q_mul(x67, x12);
+        const vd x91 = q_mul(x4, x68);
+        const vd x92 = q_div(x90, x91);
+        const vd x93 = q_size(x92);
+        const vd x94 = q_div(x89, x93);
+        const vd x95 = q_add(q_set(7.0), x94);
+        const vd x96 = q_mul(x66, x95);
+        const vd x97 = q_add(x65, x96);
+        const vm safe = v_lt(v_set(0x1p-100), q_input(0)) & v_lt(q_input(0), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(1)) & v_lt(q_input(1), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(2)) & v_lt(q_input(2), v_set(1)) & v_lt(v_set(0x1p-100), q_input(3)) & v_lt(q_input(3), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(4)) & v_lt(q_input(4), v_set(0x1p100)) & v_lt(v_set(0x1p-100), q_input(5)) & v_lt(q_input(5), v_set(1));
+        v_store(out + k * LANES, LANES, v_select(~v_eq(q_high(q_input(1)), q_high(q_input(4))), v_set(UNDECIDED), v_select(v_eq(q_high(q_input(2)), q_high(q_set(0.0))), v_set(UNDECIDED), v_select(v_eq(q_high(q_input(5)), q_high(q_set(0.0))), v_set(UNDECIDED), accept(safe, x14, x97)))));
     }
     #endif
 }

@@ -7,7 +7,7 @@ _Array = NDArray[np.float64]
 MAX_PANELS: int
 
 class Quadrature:
-    suspect: float
+    exhausted: bool
     def __init__(self, first: Law, second: Law) -> None: ...
     def run(
         self, orders: _Array, places: _Array, widths: _Array, discrete: bool, tolerance: float

@@ -35,6 +35,7 @@ cdef class Quadrature(Integrand):
     cdef Panel *panels
     cdef Py_ssize_t count, done, capacity
     cdef bint discrete, failed
+    cdef readonly bint exhausted
     cdef double tolerance
     cdef double sums[PARTS]
     cdef double errors[PARTS]
@@ -72,8 +73,7 @@ cdef class Quadrature(Integrand):
         ):
             return INFINITY, 0
         self.count = self.done = 0
-        self.distinct = self.infinite = self.failed = False
-        self.suspect = NAN
+        self.distinct = self.infinite = self.failed = self.exhausted = False
 
         self.plan(place, width)
         while not (self.infinite or self.failed):
@@ -183,7 +183,7 @@ cdef class Quadrature(Integrand):
 
     cdef int add(self, Ray ray, double start, double stop) except -1:
         if self.count == MOST_PANELS:
-            self.failed = True
+            self.failed = self.exhausted = True
             return 0
         if self.count == self.capacity:
             panels = <Panel *>PyMem_Realloc(self.panels, (2 * self.count + 64) * sizeof(Panel))
@@ -205,7 +205,6 @@ cdef class Quadrature(Integrand):
         self.sample()
         for k in range(NODES):
             if not self.is_usable(k):
-                self.suspect = self.x.anchor[k] + self.x.offset[k]
                 return k
             self.infinite |= self.order >= 1 and self.ratio[k] == INFINITY
         return NODES
@@ -231,6 +230,8 @@ cdef class Quadrature(Integrand):
             last = k if self.matters(k) else last
         if self.infinite or self.is_overtaken(u, usable):
             self.infinite = True
+        elif not usable and self.order == 1 and self.logs[0][0] < 2 * NEGLIGIBLE:
+            pass  # The first density has faded already.
         elif last + 1 < usable:
             stop = self.u[last + 1]
             self.tile(ray, start, stop)
@@ -253,19 +254,23 @@ cdef class Quadrature(Integrand):
 
     cdef bint is_overtaken(self, const double *u, int usable) noexcept:
         """Whether, far out, what raises the integrand gains without limit on what lowers it."""
-        cdef double shares[3]
-        cdef double q = self.order, loss = 0
-        cdef int k = usable - 3
-        if q < 1 or k < 0:
+        cdef double q = self.order, share, before = 0, slope, steepest = 0, gain
+        if q < 1 or usable < 3:
             return False
-        for j in range(3):
-            loss = -q * self.logs[0][k + j]
-            shares[j] = (log(-self.logs[1][k + j]) if q == 1 else (1 - q) * self.logs[1][k + j]) / loss
-        if not (loss > 1e30 or u[k] > 100 and loss > 100) or not shares[1] > shares[0] * (1 + 1e-9):
+        # Unless the loss dwarfs every power of u, a share that has a limit may speed up for a while.
+        cdef int start = usable - (3 if -self.logs[0][usable - 3] > 1e30 else 6)
+        if start < 0 or (usable - start == 6 and not (u[start] > 50 and -self.logs[0][start] > 20)):
             return False
-        return (shares[2] - shares[1]) * (u[k + 1] - u[k]) > 0.95 * (
-            (shares[1] - shares[0]) * (u[k + 2] - u[k + 1])
-        )
+        for k in range(start, usable):
+            gain = log(-self.logs[1][k]) if q == 1 else (1 - q) * self.logs[1][k]
+            share = gain / (-q * self.logs[0][k])
+            if k > start:
+                slope = (share - before) / (u[k] - u[k - 1])
+                if not (share > before * (1 + 1e-9) and slope > 0.95 * steepest):
+                    return False
+                steepest = max(slope, steepest)
+            before = share
+        return True
 
     def _probe(self, Ray ray, const double[::1] u):
         usable = self.probe(ray, &u[0])

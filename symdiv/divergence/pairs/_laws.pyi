@@ -9,7 +9,7 @@ _Array = NDArray[np.float64]
 
 class Law:
     analytic: bool
-    def log_density(self, members: NDArray[np.intp], points: _Array) -> _Array: ...
+    def log_density(self, points: _Array) -> _Array: ...
 
 class CatalogLaw(Law):
     def __init__(

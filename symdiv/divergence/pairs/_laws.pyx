@@ -1,5 +1,6 @@
 """Arrays of distributions, as the log densities that quadrature asks for."""
 
+from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY, NAN, exp, expm1, fabs, isnan, log, log1p
 
 import numpy as np
@@ -32,25 +33,25 @@ cdef class Law:
             elif lower == upper:
                 out.high[k], out.low[k], out.error[k] = 0, 0, 0
 
-    def log_density(self, const Py_ssize_t[:] members, const double[:] points):
-        """Return the log density of each of `members` at its point."""
+    def log_density(self, const double[:, :] points):
+        """Return the log density of each member at its row of points, or NaN where that fails."""
         cdef Points x
         cdef Logs logs
-        cdef double[::1] result = np.empty(points.shape[0])
-        cdef Py_ssize_t start = 0, i, k
-        while start < points.shape[0]:
-            i, x.count = members[start], 0
-            while x.count < min(BLOCK, points.shape[0] - start) and members[start + x.count] == i:
-                x.anchor[x.count], x.offset[x.count] = points[start + x.count], 0
-                x.count += 1
-            self.evaluate(i, &x, False, &logs)
-            for k in range(x.count):
-                if not logs.error[k] <= 1e-13 * (1 + fabs(logs.high[k])):
-                    self.evaluate(i, &x, True, &logs)
-                    break
-            for k in range(x.count):
-                result[start + k] = logs.high[k] + logs.low[k] if logs.error[k] < INFINITY else NAN
-            start += x.count
+        cdef double[:, ::1] result = np.empty_like(points, order="C")
+        for i in range(points.shape[0]):
+            for start in range(0, points.shape[1], BLOCK):
+                PyErr_CheckSignals()
+                x.count = min(points.shape[1] - start, <Py_ssize_t>BLOCK)
+                for k in range(x.count):
+                    x.anchor[k], x.offset[k] = points[i, start + k], 0
+                self.evaluate(i, &x, False, &logs)
+                for k in range(x.count):
+                    if logs.error[k] > 1e-12 * (1 + fabs(logs.high[k])):
+                        self.evaluate(i, &x, True, &logs)
+                        break
+                for k in range(x.count):
+                    value = logs.high[k] + logs.low[k]
+                    result[i, start + k] = value if logs.error[k] < INFINITY else NAN
         return result.base
 
 

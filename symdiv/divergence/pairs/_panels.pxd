@@ -34,7 +34,6 @@ cdef class Integrand:
     cdef double order
     cdef bint fine, analytic
     cdef bint distinct, infinite
-    cdef readonly double suspect
     cdef map_kernel exp
     cdef Points x
     cdef Logs p, r

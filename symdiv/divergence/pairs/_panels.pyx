@@ -34,7 +34,6 @@ cdef class Integrand:
 
     `distinct` records whether the two densities were seen to differ by more than rounding, and
     `infinite` whether the first was positive where the second was zero, at an order of 1 or more.
-    `suspect` is a point at which an underflow mattered.
     """
 
     def __init__(self, Law first not None, Law second not None):
@@ -153,7 +152,6 @@ cdef class Integrand:
                 if not self.is_usable(k):
                     if not (p < 1e-35 and r < 1e-35) and not (p < 1e-35 and q >= 1 and r >= 0):
                         noise[EXCESS] = noise[PRODUCT] = INFINITY
-                        self.suspect = self.x.anchor[k] + self.x.offset[k]
                 elif ratio == INFINITY and q >= 1:
                     self.infinite = True
                 self.distinct |= p + r > 0

@@ -27,7 +27,7 @@ _TWINS: dict[str, tuple[str, dict[str, str]]] = {
     "Uniform": ("uniform", {"low": "a", "high": "b"}),
     "Binomial": ("binomial", {"trials": "n", "p": "p"}),
 }
-_RENAMED = {"ppf": "icdf", "sf": "ccdf"}
+_RENAMED = {"ppf": "icdf", "isf": "iccdf", "sf": "ccdf", "logsf": "logccdf"}
 
 
 def as_numbers(value: Any, what: str) -> Array:
@@ -98,7 +98,8 @@ def as_distribution(given: Any) -> Distribution:
         if given.numargs:
             raise ValueError(f"give scipy.stats.{given.name} its parameters ({given.shapes}) first")
         return _classic(given, (), {})
-    if hasattr(given, "dist") and hasattr(given, "kwds"):
+    # Each member of poisson_binom has a vector for its parameter.
+    if hasattr(given, "dist") and hasattr(given, "kwds") and given.dist.name != "poisson_binom":
         return _classic(given.dist, given.args, given.kwds)
     if hasattr(given, "support"):
         return _opaque(given)

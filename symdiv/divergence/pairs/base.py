@@ -158,6 +158,16 @@ class Univariate(Distribution):
         A width of zero marks the end of a support. A higher `detail` may give more places.
         """
 
+    def _origin(self) -> float:
+        """Return the point from which a single member's ends can be measured without rounding."""
+        return float(np.ravel(self.parameters.get("shift", 0))[0])
+
+    def _moved(self, step: float) -> Univariate:
+        """Return the distributions of X + `step`."""
+        moved = self._with(list(self.parameters.values()))
+        moved.parameters["shift"] = self.parameters.get("shift", np.zeros(self.shape)) + step
+        return moved
+
     def _precise_density(self) -> Callable[[Any], Any] | None:
         """Return the density of a single member as a function of mpmath numbers, if it has one."""
         return None

@@ -136,7 +136,7 @@ def _by_excess(p: Array, r: Array, order: Any) -> Any:
     if np.any(excess < 1e-10):  # The totals' own rounding would show.
         gap = totals(p - r) / total
     # That part is nearly proportional to the square of the gap, which 1 + gap would round.
-    ratio = 1 + np.where(abs(gap) < 2**-30, 2**-30, gap)
+    ratio = 1 + np.where(abs(gap) < 2**-52, 2**-52, gap)
     part = 0.0
     if np.any(np.maximum(order, 1) * gap**2 > 1e-16 * excess):
         part = total * _excess(ratio, np.ones(()), order) * (gap / (ratio - 1)) ** 2

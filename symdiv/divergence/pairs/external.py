@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from symdiv.divergence.pairs._laws import CallbackLaw
-from symdiv.divergence.pairs.base import Array, Shape, Univariate, bounded
+from symdiv.divergence.pairs.base import Array, Univariate, bounded
 
 #: Given the name of one of SciPy's classic methods, its points and parameters, its values.
 Methods = Callable[[str, Any, dict[str, Any]], Any]
@@ -61,18 +61,25 @@ class External(Univariate):
         """Return P(X > x)."""
         return self._call("sf", x - self.parameters["shift"])
 
+    def logcdf(self, x: ArrayLike) -> Any:
+        """Return log P(X ≤ x)."""
+        return self._call("logcdf", x - self.parameters["shift"])
+
+    def logsf(self, x: ArrayLike) -> Any:
+        """Return log P(X > x)."""
+        return self._call("logsf", x - self.parameters["shift"])
+
     def ppf(self, q: ArrayLike) -> Any:
         """Return the least x in the support with P(X ≤ x) ≥ q."""
         return self._call("ppf", q) + self.parameters["shift"]
 
+    def isf(self, q: ArrayLike) -> Any:
+        """Return the least x in the support with P(X > x) ≤ q."""
+        return self._call("isf", q) + self.parameters["shift"]
+
     def mean(self) -> Any:
         """Return the mean."""
         return self._call("mean", None) + self.parameters["shift"]
-
-    def rvs(self, size: int | Shape | None = None, random_state: Any = None) -> Any:
-        """Draw an array of shape `size`, by default one value from each member."""
-        rng = np.random.default_rng(random_state)
-        return self.ppf(1 - rng.random(self.shape if size is None else size))
 
     def _call(self, method: str, x: Any, member: Any = ...) -> Any:
         given = {key: value[member] for key, value in self.parameters.items() if key != "shift"}
@@ -104,4 +111,8 @@ class External(Univariate):
         widths = np.minimum(steps[1:], steps[:-1])
         if not np.isfinite(widths).all():
             raise ValueError(f"the quantiles of {self!r} could not be computed")
-        return bounded(lower, upper, quantiles[1:-1], np.maximum(widths, float(self.discrete)))
+        places = quantiles[1:-1]
+        if self.discrete:
+            return bounded(lower, upper, places, np.maximum(widths, 1))
+        # A pole is approached as the end of a support is.
+        return bounded(lower, upper, places, np.where(self.logpdf(places) < np.inf, widths, 0))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from importlib import import_module
 from typing import Any, Self
@@ -48,13 +49,13 @@ class Member(Univariate):
     def logpdf(self, x: ArrayLike) -> Any:
         """Return the logarithm of the density, or of the mass."""
         shape = self.shape
-        members = np.arange(np.prod(shape, dtype=np.intp)).reshape(shape)
-        members, points = np.broadcast_arrays(members, np.asarray(x, float))
+        points = np.asarray(x, float) + np.zeros(shape)
+        # The kernel takes a row of points for each member.
+        varying = [axis for axis in range(-len(shape), 0) if shape[axis] != 1]
+        rows = np.moveaxis(points, varying, range(len(varying)))
         law = self._select(shape, np.ones(shape, bool))._law()
-        # The kernel takes the points of one member together.
-        sequence = np.argsort(members, axis=None, kind="stable")
-        values = np.empty(points.shape)
-        values.flat[sequence] = law.log_density(members.flat[sequence], points.flat[sequence])
+        found = law.log_density(rows.reshape(math.prod(shape), -1)) if rows.size else rows
+        values = np.moveaxis(found.reshape(rows.shape), range(len(varying)), varying)
         if self.discrete:
             values[np.floor(points) < points] = -np.inf
         if (limits := np.isnan(values)).any():  # at the end of a support, or past an overflow
@@ -120,6 +121,8 @@ class Member(Univariate):
         family = getattr(import_module("scipy.stats"), self._form.scipy)
         with np.errstate(over="ignore", invalid="ignore"):
             given = self._form.to_scipy(*self._own)
+            if method == "rvs" and "trials" in self.parameters:
+                given["n"] = given["n"].astype(np.int64)
             given["loc"] = given.get("loc", 0) + self._shift
             return getattr(family, method)(*arguments, **given, **options)
 
@@ -136,6 +139,15 @@ class Member(Univariate):
     def _landmarks(self, detail: int) -> tuple[Array, Array]:
         lower, upper, centre, width = self._bulk()
         return bounded(lower, upper, [centre], [width])
+
+    def _origin(self) -> float:
+        return self.parameters["low"].item() if self.name == "_uniform" else super()._origin()
+
+    def _moved(self, step: float) -> Univariate:
+        if self.name != "_uniform":
+            return super()._moved(step)
+        low, _, width = self._own
+        return Member("uniform", {"low": np.zeros_like(low), "high": width, "shift": low + step})
 
     def _widened(self) -> Member:
         if not self._form.widen:

@@ -94,6 +94,9 @@ class Mixture(Univariate):
         places, widths = zip(*(part._landmarks(detail) for part in self.components), strict=True)
         return np.concatenate(places), np.concatenate(widths)
 
+    def _moved(self, step: float) -> Univariate:
+        return Mixture([part._moved(step) for part in self.components], self.parameters["weights"])
+
     def _precise_density(self) -> Callable[[Any], Any] | None:
         from mpmath import mp
 

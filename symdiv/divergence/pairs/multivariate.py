@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from symdiv.divergence.pairs._sticks import breaks
 from symdiv.divergence.pairs.base import Array, Distribution
 from symdiv.divergence.pairs.categorical import totals
 from symdiv.divergence.pairs.forms import Domain
@@ -119,8 +120,5 @@ def _rows(array: Array, shape: tuple[int, ...], core: int) -> Array:
 
 def _breaks(alpha: Array) -> Member:
     """Return the beta laws of each component against those before it, whose sum is kept exact."""
-    sums = alpha[..., :-1].cumsum(-1)
-    before, after = sums[..., :-1], sums[..., 1:]
-    step, low = after - before, np.zeros_like(sums)
-    np.cumsum((before - (after - step)) + (alpha[..., 1:-1] - step), -1, out=low[..., 1:])
-    return Member("_stick", {"a": np.ascontiguousarray(alpha[..., 1:]), "b": sums, "b_low": low})
+    a, b, b_low = breaks(alpha.reshape(-1, alpha.shape[-1])).reshape(3, *alpha[..., 1:].shape)
+    return Member("_stick", {"a": a, "b": b, "b_low": b_low})

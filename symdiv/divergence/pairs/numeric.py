@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,7 @@ def integrate(first: Univariate, second: Univariate, orders: Array, rtol: float)
     for start in range(0, len(orders), _CHUNK):
         part = slice(start, start + _CHUNK)
         pair = (first, second) if len(orders) <= _CHUNK else (first[part], second[part])
-        found[:, part] = _run(*pair, orders[part], rtol, 0, [])[0]
+        found[:, part] = _run(*pair, orders[part], rtol, 0)[0]
     for k in np.flatnonzero(~(found[1] <= rtol * found[0])):
         found[:, k] = _persist(first[k : k + 1], second[k : k + 1], orders[k : k + 1], rtol)
     return found
@@ -32,7 +33,7 @@ def integrate(first: Univariate, second: Univariate, orders: Array, rtol: float)
 
 def integrate_precisely(first: Univariate, second: Univariate, order: float, dps: int) -> Any:
     """Return the divergence of one pair and its error, as mpmath numbers."""
-    places, widths = landmarks(first[None], second[None], 0, [])
+    places, widths = _landmarks(first[None], second[None], 0)
     found = precise.integral(first, second, order, places[0], widths[0], dps + 1)
     if found is None:
         raise ValueError(
@@ -44,14 +45,10 @@ def integrate_precisely(first: Univariate, second: Univariate, order: float, dps
     return found
 
 
-def landmarks(
-    first: Univariate, second: Univariate, detail: int, ends: list[float]
-) -> tuple[Array, Array]:
-    """Return the places and widths of each pair in order, with any further `ends`."""
+def _landmarks(first: Univariate, second: Univariate, detail: int) -> tuple[Array, Array]:
+    """Return the places and widths of each pair, in order along a row."""
     own = first._landmarks(detail), second._landmarks(detail)
-    extra = np.outer(ends, np.ones(own[0][0].shape[1]))
-    places = np.concatenate([own[0][0], own[1][0], extra]).T
-    widths = np.concatenate([own[0][1], own[1][1], np.zeros_like(extra)]).T
+    places, widths = (np.concatenate(sides).T for sides in zip(*own, strict=True))
     if first.discrete:
         if (np.floor(places) < places)[widths == 0].any():
             raise ValueError("a distribution of counts must lie on the integers")
@@ -62,31 +59,29 @@ def landmarks(
 
 
 def _run(
-    first: Univariate,
-    second: Univariate,
-    orders: Array,
-    rtol: float,
-    detail: int,
-    ends: list[float],
-) -> tuple[Array, float]:
+    first: Univariate, second: Univariate, orders: Array, rtol: float, detail: int
+) -> tuple[Array, bool]:
+    """Return values and errors, and whether the last pair used up its panels."""
     quadrature = Quadrature(first._law(), second._law())
-    places, widths = landmarks(first, second, detail, ends)
-    return quadrature.run(orders, places, widths, first.discrete, rtol), quadrature.suspect
+    places, widths = _landmarks(first, second, detail)
+    return quadrature.run(orders, places, widths, first.discrete, rtol), quadrature.exhausted
 
 
 def _persist(first: Univariate, second: Univariate, order: Array, rtol: float) -> Any:
-    """Try one pair with more digits if it has them, or else with more landmarks."""
-    places, widths = landmarks(first, second, 0, [])
-    digits = int(2 - np.log10(rtol))
-    found: Any = precise.integral(first[0], second[0], order[0], places[0], widths[0], digits)
-    poles: list[float] = []
-    for detail in range(_DETAILS) if found is None else ():
-        values, suspect = _run(first, second, order, rtol, detail, poles)
-        found = values[:, 0]
-        if found[1] <= rtol * found[0]:
+    """Try one pair with more landmarks, from each one's own origin, and then with more digits."""
+    origins = dict.fromkeys([0.0] if first.discrete else [first._origin(), second._origin()])
+    for detail, origin in product(range(1, _DETAILS), origins):
+        pair = (first._moved(-origin), second._moved(-origin)) if origin else (first, second)
+        values, exhausted = _run(*pair, order, rtol, detail)
+        found: Any = values[:, 0]
+        if found[1] <= rtol * found[0] or exhausted:
             break
-        if not first.discrete and np.inf in (first.logpdf(suspect), second.logpdf(suspect)):
-            poles.append(suspect)
+    if not found[1] <= rtol * found[0]:
+        places, widths = _landmarks(first, second, 0)
+        digits = int(2 - np.log10(rtol))
+        found = (
+            precise.integral(first[0], second[0], order[0], places[0], widths[0], digits) or found
+        )
     if not found[1] <= rtol * found[0]:
         raise ToleranceError(_failure(first[0], second[0], found, f"a relative error of {rtol:g}"))
     return float(found[0]), float(found[1])

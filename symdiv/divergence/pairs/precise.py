@@ -53,12 +53,13 @@ def closed_form(first: Distribution, second: Distribution, order: float, dps: in
     numbers = [order, *first.parameters.values(), *second.parameters.values()]
     sizes = np.abs(np.concatenate([np.ravel(number) for number in numbers]))
     sizes = sizes[(sizes > 0) & (sizes < np.inf)]
-    digits = dps + 50 + int(3 * np.ptp(np.log10([1, *sizes])) + min(sizes.max(), 800) / 2)
+    # mpmath keeps tables for each precision, so only a few are used.
+    digits = 32 * math.ceil((dps + 30 + np.ptp(np.log10([1, *sizes]))) / 32)
     previous = None
     while digits < _MOST_DIGITS + 4 * dps:
         with precision(digits):
             value = mp.mpf(first._precise_form(second, order))
-            if mp.isnan(value) or value == previous:
+            if mp.isnan(value) or (value == previous and (value or digits > 700)):
                 break
             if previous is not None and abs(value - previous) < abs(value) * mp.mpf(10) ** (
                 -dps - 3

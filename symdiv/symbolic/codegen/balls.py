@@ -25,7 +25,7 @@ def split_number(value: Expr) -> tuple[float, float]:
 class BallScope:
     """A C block. Each expression is evaluated once, as is each symbol in `definitions`."""
 
-    prefix = "b"
+    prefix, kind = "b", "ball"
     #: Whether to use log1p and expm1 where they apply.
     rewrites = True
 
@@ -73,7 +73,9 @@ class BallScope:
 
     def _call(self, operation: str, *arguments: str) -> str:
         name = f"x{next(self._numbers)}"
-        self.lines.append(f"const ball {name} = b_{operation}({', '.join(arguments)});")
+        self.lines.append(
+            f"const {self.kind} {name} = {self.prefix}_{operation}({', '.join(arguments)});"
+        )
         return name
 
     def _fold(self, operation: str, terms: Sequence[Expr]) -> str:

@@ -13,7 +13,8 @@ from symdiv.symbolic.families.derivation import Pair
 from symdiv.symbolic.families.reduction import Reduction
 from symdiv.symbolic.stabilise.lowering import q
 
-_DIVERGENCE = "void @(const double **in, double order, double *out, size_t n) {"
+_DIVERGENCE = "KERNEL void @(const double **in, double order, double *out, size_t n) {"
+_QUICK = "OUTLINED void @(const double *const *in, double *out, size_t m) {"
 _DENSITY = """\
 KERNEL void @(const double *parameters, double shift, const double *anchor,
         const double *offset, double *high, double *low, double *error, size_t n) {"""
@@ -71,11 +72,11 @@ def _print_divergence(
     quick = "NULL"
     if regular and not renyi:
         lines = ["#ifdef FINER", *textbook_body(pair, reduction), "#endif"]
-        quick = _function(definitions, f"{name}_quick", f"OUTLINED {_DIVERGENCE}", lines)
+        quick = _function(definitions, f"{name}_quick", _QUICK, lines)
     finer = f"FINER[{row}].{'renyi' if renyi else 'kl'}"
     call = f"ESCALATE({quick}, {body}, {finer}, {len(parameters)});"
     lines = [f"if (order == 1.0) {kl}(in, order, out, n);", f"else {call}"] if kl else [call]
-    return _function(definitions, name, f"KERNEL {_DIVERGENCE}", lines)
+    return _function(definitions, name, _DIVERGENCE, lines)
 
 
 def _inside(symbols: list[Symbol], domains: list[Set], closed: bool) -> And:

@@ -30,6 +30,11 @@ class _Precise(MpmathPrinter):
     def _print_exprel(self, expr: Any) -> str:
         return f"mpmath.hyp1f1(1, 2, {self._print(expr.args[0])})"
 
+    def _print_log(self, expr: sympy.log) -> str:
+        constant, rest = expr.args[0].as_coeff_Add()
+        name, inner = ("log1p", rest) if constant == 1 else ("log", expr.args[0])
+        return f"mpmath.{name}({self._print(inner)})"
+
     def _print_polygamma(self, expr: sympy.polygamma) -> str:
         return f"mpmath.digamma({self._print(expr.args[1])})"
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sympy
-from sympy import Add, Expr, Mul, S, Set, Symbol, log
+from sympy import Add, Expr, Mul, S, Set, Symbol, exp, log, loggamma, polygamma
 
 from symdiv.symbolic.codegen.balls import BallScope
 from symdiv.symbolic.codegen.statements import indent
@@ -11,50 +11,55 @@ from symdiv.symbolic.families.bounds import error_bound
 from symdiv.symbolic.families.derivation import Pair
 from symdiv.symbolic.families.reduction import Reduction
 
+# The functions that take a pass of their own, by their names in quick.h.
+_PASSES = {log: "log", exp: "exp", loggamma: "loggamma", polygamma: "digamma"}
 
-class _GroupScope(BallScope):
-    """A block whose statements each take a group of plain vectors."""
 
-    prefix, rewrites = "q", False
+class _Pass(BallScope):
+    """A loop over plain vectors. Each function that it needs is evaluated by earlier passes."""
 
-    def _call(self, operation: str, *arguments: str) -> str:
-        name = f"x{next(self._numbers)}"
-        if operation not in ("log", "exp", "loggamma", "digamma"):
-            self.lines.append(
-                f"vd {name}[GROUP]; EACH {name}[k] = q_{operation}({', '.join(arguments)});"
-            )
-        elif arguments[0].endswith("[k]"):
-            self.lines.append(f"vd {name}[GROUP]; q_{operation}({name}, {arguments[0][:-3]});")
-        else:
-            return self._call(operation, self._call("high", *arguments))
-        return f"{name}[k]"
+    prefix, kind, rewrites = "q", "vd", False
+
+    def __init__(self, known: dict[Expr, str], body: list[str]) -> None:
+        super().__init__(known, {})
+        self._known, self._body = known, body
+
+    def finish(self, *statements: str) -> None:
+        """Add the loop to the kernel's body."""
+        self._body += ["ALL {", *indent([*self.lines, *statements]), "}"]
+
+    def _evaluate(self, expr: Expr) -> str:
+        if expr in self._known:
+            return self._known[expr]
+        if expr.is_Pow and not expr.exp.is_Integer and not expr.is_number:
+            return self.value(exp(expr.exp * log(expr.base), evaluate=False))
+        if expr.func not in _PASSES or expr.is_number:
+            return super()._evaluate(expr)
+        earlier = _Pass(self._known, self._body)
+        argument = earlier.value(expr.args[-1])
+        name = f"t{len(self._known)}"
+        self._body.append(f"vd {name}[PASS];")
+        earlier.finish(f"{name}[k] = {argument};")
+        self._body.append(f"q_{_PASSES[expr.func]}({name}, m);")
+        return self._known.setdefault(expr, f"{name}[k]")
 
 
 def textbook_body(pair: Pair, reduction: Reduction) -> list[str]:
     """Return the body of a kernel for Kullback-Leibler that gives up where it cancels."""
-    parameters = [*pair.twins, *pair.twins.values()]
-    scope = _GroupScope({symbol: f"a{j}[k]" for j, symbol in enumerate(parameters)}, {})
-    for j in range(len(parameters)):
-        scope.lines.append(f"vd a{j}[GROUP]; load_group(a{j}, in[{j}] + i, GROUP * LANES);")
+    parameters, body = [*pair.twins, *pair.twins.values()], list[str]()
+    last = _Pass({symbol: f"q_input({j})" for j, symbol in enumerate(parameters)}, body)
     domains = [*pair.family.parameters.values()] * 2
-    safe = " & ".join(_safe(scope.value(s), d) for s, d in zip(parameters, domains, strict=True))
-    result = "v_set(UNDECIDED)"
+    safe = " & ".join(_safe(last.value(s), d) for s, d in zip(parameters, domains, strict=True))
+    result = undecided = "v_set(UNDECIDED)"
     for test, value in reversed(reduction.cases[0]):
-        if value in (S.NaN, S.Infinity):
-            found = "v_select(safe, v_set(INFINITY), v_set(UNDECIDED))"
-            found = "v_set(UNDECIDED)" if value is S.NaN else found
+        if value.is_number:
+            found = undecided if value is S.NaN else f"accept(safe, {last.value(value)}, v_set(0))"
         else:
             plain = value.xreplace(reduction.definitions).replace(Add, _one_logarithm)
-            found = f"accept(safe, {scope.value(plain)}, {scope.value(error_bound(plain))})"
-        result = found if test is S.true else f"v_select({scope.mask(test)[0]}, {found}, {result})"
-    last = [
-        "vd y[GROUP];",
-        "EACH {",
-        *indent([f"const vm safe = {safe};", f"y[k] = {result};"]),
-        "}",
-    ]
-    lines = [*scope.lines, *last, "store_group(out + i, GROUP * LANES, y);"]
-    return ["for (size_t i = 0; i < n; i += GROUP * LANES) {", *indent(lines), "}"]
+            found = f"accept(safe, {last.value(plain)}, {last.value(error_bound(plain))})"
+        result = found if test is S.true else f"v_select({last.mask(test)[0]}, {found}, {result})"
+    last.finish(f"const vm safe = {safe};", f"v_store(out + k * LANES, LANES, {result});")
+    return body
 
 
 def _safe(name: str, domain: Set) -> str:

@@ -24,7 +24,7 @@ def renyi_0(loc, scale, loc2, scale2, q):
     delta = (-loc + loc2)/scale
     rho = scale2/scale
     if ((-1 + rho**(-2))*(1 - q) + 1 > 0):
-        return (mpmath.mpf(1)/mpmath.mpf(2))*delta**2/rho**2 + mpmath.log(rho) + ((mpmath.mpf(1)/mpmath.mpf(2))*delta**2*(1 - q)**2/(rho**4*((-1 + rho**(-2))*(1 - q) + 1)) - mpmath.mpf(1)/mpmath.mpf(2)*mpmath.log((-1 + rho**(-2))*(1 - q) + 1))/(q - 1)
+        return (mpmath.mpf(1)/mpmath.mpf(2))*delta**2/rho**2 + mpmath.log(rho) + ((mpmath.mpf(1)/mpmath.mpf(2))*delta**2*(1 - q)**2/(rho**4*((-1 + rho**(-2))*(1 - q) + 1)) - mpmath.mpf(1)/mpmath.mpf(2)*mpmath.log1p((-1 + rho**(-2))*(1 - q)))/(q - 1)
     return mpmath.inf
 
 
@@ -46,12 +46,12 @@ def renyi_1(loc, scale, loc2, scale2, q):
     delta = (-loc + loc2)/scale
     rho = scale2/scale
     if (q + (1 - q)/rho > 0):
-        return mpmath.log(rho) + (-mpmath.log(q + (1 - q)/rho) + mpmath.log(mpmath.hyp1f1(1, 2, -abs(delta)*abs(q - (1 - q)/rho))*abs(delta)*min(q, (1 - q)/rho) + 1) - abs(delta)*min(q, (1 - q)/rho))/(q - 1)
+        return mpmath.log(rho) + (-mpmath.log(q + (1 - q)/rho) + mpmath.log1p(mpmath.hyp1f1(1, 2, -abs(delta)*abs(q - (1 - q)/rho))*abs(delta)*min(q, (1 - q)/rho)) - abs(delta)*min(q, (1 - q)/rho))/(q - 1)
     return mpmath.inf
 
 
 def log_density_2(x, df, loc, scale):
-    return -mpmath.mpf(1)/mpmath.mpf(2)*(df + 1)*mpmath.log(1 + (-loc + x)**2/(df*scale**2)) - mpmath.log(scale) - mpmath.mpf(1)/mpmath.mpf(2)*mpmath.log(mpmath.pi*df) - mpmath.loggamma((mpmath.mpf(1)/mpmath.mpf(2))*df) + mpmath.loggamma((mpmath.mpf(1)/mpmath.mpf(2))*df + mpmath.mpf(1)/mpmath.mpf(2))
+    return -mpmath.mpf(1)/mpmath.mpf(2)*(df + 1)*mpmath.log1p((-loc + x)**2/(df*scale**2)) - mpmath.log(scale) - mpmath.mpf(1)/mpmath.mpf(2)*mpmath.log(mpmath.pi*df) - mpmath.loggamma((mpmath.mpf(1)/mpmath.mpf(2))*df) + mpmath.loggamma((mpmath.mpf(1)/mpmath.mpf(2))*df + mpmath.mpf(1)/mpmath.mpf(2))
 
 
 def kl_2(df, loc, scale, df2, loc2, scale2, q):
@@ -71,7 +71,7 @@ def renyi_2(df, loc, scale, df2, loc2, scale2, q):
 
 
 def log_density_3(x, loc, scale):
-    return -mpmath.log(scale) - mpmath.log(1 + (-loc + x)**2/scale**2) - mpmath.log(mpmath.pi)
+    return -mpmath.log(scale) - mpmath.log1p((-loc + x)**2/scale**2) - mpmath.log(mpmath.pi)
 
 
 def kl_3(loc, scale, loc2, scale2, q):
@@ -79,7 +79,7 @@ def kl_3(loc, scale, loc2, scale2, q):
         return 0
     delta = (-loc + loc2)/scale
     rho = scale2/scale
-    return mpmath.log(1 + (mpmath.mpf(1)/mpmath.mpf(4))*(delta**2 + (rho - 1)**2)/rho)
+    return mpmath.log1p((mpmath.mpf(1)/mpmath.mpf(4))*(delta**2 + (rho - 1)**2)/rho)
 
 
 def renyi_3(loc, scale, loc2, scale2, q):
@@ -91,7 +91,7 @@ def renyi_3(loc, scale, loc2, scale2, q):
 
 
 def log_density_4(x, loc, scale):
-    return -mpmath.log(scale) - 2*mpmath.log(1 + mpmath.exp(-abs(loc - x)/scale)) - abs(loc - x)/scale
+    return -mpmath.log(scale) - 2*mpmath.log1p(mpmath.exp(-abs(loc - x)/scale)) - abs(loc - x)/scale
 
 
 def kl_4(loc, scale, loc2, scale2, q):
@@ -130,7 +130,7 @@ def renyi_5(loc, scale, loc2, scale2, q):
     if (scale != scale2):
         return mpmath.nan
     if ((1 - q)*(mpmath.exp(delta) - 1) + 1 > 0):
-        return -delta - mpmath.log((1 - q)*(mpmath.exp(delta) - 1) + 1)/(q - 1)
+        return -delta - mpmath.log1p((1 - q)*(mpmath.exp(delta) - 1))/(q - 1)
     return mpmath.inf
 
 
@@ -152,7 +152,7 @@ def renyi_6(mu, sigma, mu2, sigma2, q):
     delta = (-mu + mu2)/sigma
     rho = sigma2/sigma
     if ((-1 + rho**(-2))*(1 - q) + 1 > 0):
-        return (mpmath.mpf(1)/mpmath.mpf(2))*delta**2/rho**2 + mpmath.log(rho) + ((mpmath.mpf(1)/mpmath.mpf(2))*delta**2*(1 - q)**2/(rho**4*((-1 + rho**(-2))*(1 - q) + 1)) - mpmath.mpf(1)/mpmath.mpf(2)*mpmath.log((-1 + rho**(-2))*(1 - q) + 1))/(q - 1)
+        return (mpmath.mpf(1)/mpmath.mpf(2))*delta**2/rho**2 + mpmath.log(rho) + ((mpmath.mpf(1)/mpmath.mpf(2))*delta**2*(1 - q)**2/(rho**4*((-1 + rho**(-2))*(1 - q) + 1)) - mpmath.mpf(1)/mpmath.mpf(2)*mpmath.log1p((-1 + rho**(-2))*(1 - q)))/(q - 1)
     return mpmath.inf
 
 
@@ -192,7 +192,7 @@ def renyi_8(scale, scale2, q):
         return 0
     rho = scale2/scale
     if ((-1 + rho**(-2))*(1 - q) + 1 > 0):
-        return mpmath.log(rho) - mpmath.mpf(1)/mpmath.mpf(2)*mpmath.log((-1 + rho**(-2))*(1 - q) + 1)/(q - 1)
+        return mpmath.log(rho) - mpmath.mpf(1)/mpmath.mpf(2)*mpmath.log1p((-1 + rho**(-2))*(1 - q))/(q - 1)
     return mpmath.inf
 
 
@@ -212,7 +212,7 @@ def renyi_9(shape, scale, shape2, scale2, q):
         return 0
     rho = scale2/scale
     if (shape + (1 - q)*(-shape + shape2) > 0) and ((-1 + 1/rho)*(1 - q) + 1 > 0):
-        return shape2*mpmath.log(rho) - mpmath.loggamma(shape) + mpmath.loggamma(shape2) + (-(shape + (1 - q)*(-shape + shape2))*mpmath.log((-1 + 1/rho)*(1 - q) + 1) - mpmath.loggamma(shape) + mpmath.loggamma(shape + (1 - q)*(-shape + shape2)))/(q - 1)
+        return shape2*mpmath.log(rho) - mpmath.loggamma(shape) + mpmath.loggamma(shape2) + (-(shape + (1 - q)*(-shape + shape2))*mpmath.log1p((-1 + 1/rho)*(1 - q)) - mpmath.loggamma(shape) + mpmath.loggamma(shape + (1 - q)*(-shape + shape2)))/(q - 1)
     return mpmath.inf
 
 
@@ -232,7 +232,7 @@ def renyi_10(shape, rate, shape2, rate2, q):
         return 0
     rho = rate2/rate
     if (shape + (1 - q)*(-shape + shape2) > 0) and ((1 - q)*(rho - 1) + 1 > 0):
-        return -shape2*mpmath.log(rho) - mpmath.loggamma(shape) + mpmath.loggamma(shape2) + (-(shape + (1 - q)*(-shape + shape2))*mpmath.log((1 - q)*(rho - 1) + 1) - mpmath.loggamma(shape) + mpmath.loggamma(shape + (1 - q)*(-shape + shape2)))/(q - 1)
+        return -shape2*mpmath.log(rho) - mpmath.loggamma(shape) + mpmath.loggamma(shape2) + (-(shape + (1 - q)*(-shape + shape2))*mpmath.log1p((1 - q)*(rho - 1)) - mpmath.loggamma(shape) + mpmath.loggamma(shape + (1 - q)*(-shape + shape2)))/(q - 1)
     return mpmath.inf
 
 
@@ -252,7 +252,7 @@ def renyi_11(scale, scale2, q):
         return 0
     rho = scale2/scale
     if ((-1 + 1/rho)*(1 - q) + 1 > 0):
-        return mpmath.log(rho) - mpmath.log((-1 + 1/rho)*(1 - q) + 1)/(q - 1)
+        return mpmath.log(rho) - mpmath.log1p((-1 + 1/rho)*(1 - q))/(q - 1)
     return mpmath.inf
 
 
@@ -272,7 +272,7 @@ def renyi_12(rate, rate2, q):
         return 0
     rho = rate2/rate
     if ((1 - q)*(rho - 1) + 1 > 0):
-        return -mpmath.log(rho) - mpmath.log((1 - q)*(rho - 1) + 1)/(q - 1)
+        return -mpmath.log(rho) - mpmath.log1p((1 - q)*(rho - 1))/(q - 1)
     return mpmath.inf
 
 
@@ -310,7 +310,7 @@ def renyi_14(shape, scale, shape2, scale2, q):
         return 0
     rho = scale2/scale
     if (shape + (1 - q)*(-shape + shape2) > 0) and ((1 - q)*(rho - 1) + 1 > 0):
-        return -shape2*mpmath.log(rho) - mpmath.loggamma(shape) + mpmath.loggamma(shape2) + (-(shape + (1 - q)*(-shape + shape2))*mpmath.log((1 - q)*(rho - 1) + 1) - mpmath.loggamma(shape) + mpmath.loggamma(shape + (1 - q)*(-shape + shape2)))/(q - 1)
+        return -shape2*mpmath.log(rho) - mpmath.loggamma(shape) + mpmath.loggamma(shape2) + (-(shape + (1 - q)*(-shape + shape2))*mpmath.log1p((1 - q)*(rho - 1)) - mpmath.loggamma(shape) + mpmath.loggamma(shape + (1 - q)*(-shape + shape2)))/(q - 1)
     return mpmath.inf
 
 
@@ -332,7 +332,7 @@ def renyi_15(shape, scale, shape2, scale2, q):
     if (shape != shape2):
         return mpmath.nan
     if ((-1 + rho**(-shape))*(1 - q) + 1 > 0):
-        return shape*mpmath.log(rho) - mpmath.log((-1 + rho**(-shape))*(1 - q) + 1)/(q - 1)
+        return shape*mpmath.log(rho) - mpmath.log1p((-1 + rho**(-shape))*(1 - q))/(q - 1)
     return mpmath.inf
 
 
@@ -352,7 +352,7 @@ def renyi_16(scale, scale2, q):
         return 0
     rho = scale2/scale
     if ((-1 + rho**(-2))*(1 - q) + 1 > 0):
-        return 2*mpmath.log(rho) - mpmath.log((-1 + rho**(-2))*(1 - q) + 1)/(q - 1)
+        return 2*mpmath.log(rho) - mpmath.log1p((-1 + rho**(-2))*(1 - q))/(q - 1)
     return mpmath.inf
 
 
@@ -381,7 +381,7 @@ def renyi_17(shape, scale, shape2, scale2, q):
 
 
 def log_density_18(x, a, b):
-    return (a - 1)*mpmath.log(x) + (b - 1)*mpmath.log(1 - x) - mpmath.loggamma(a) - mpmath.loggamma(b) + mpmath.loggamma(a + b)
+    return (a - 1)*mpmath.log(x) + (b - 1)*mpmath.log1p(-x) - mpmath.loggamma(a) - mpmath.loggamma(b) + mpmath.loggamma(a + b)
 
 
 def kl_18(a, b, a2, b2, q):
@@ -442,7 +442,7 @@ def renyi_20(low, high, low2, high2, q):
     if (high <= high2) and (low2 <= low):
         return mpmath.log((high2 - low2)/(high - low))
     if (low < high2) and (low2 < high) and (q < 1):
-        return mpmath.log((high2 - low2)/(high - low)) + mpmath.log(1 - (max(0, high - high2) + max(0, -low + low2))/(high - low))/(q - 1)
+        return mpmath.log((high2 - low2)/(high - low)) + mpmath.log1p(-(max(0, high - high2) + max(0, -low + low2))/(high - low))/(q - 1)
     return mpmath.inf
 
 
@@ -464,12 +464,12 @@ def renyi_21(low, high, width, low2, high2, width2, q):
     if (high <= high2) and (low2 <= low):
         return -mpmath.log(width) + mpmath.log(width2)
     if (low < high2) and (low2 < high) and (q < 1):
-        return -mpmath.log(width) + mpmath.log(width2) + mpmath.log(1 - (max(0, high - high2) + max(0, -low + low2))/width)/(q - 1)
+        return -mpmath.log(width) + mpmath.log(width2) + mpmath.log1p(-(max(0, high - high2) + max(0, -low + low2))/width)/(q - 1)
     return mpmath.inf
 
 
 def log_density_22(x, a, b, b_low):
-    return (a - 1)*mpmath.log(x) + (b + b_low - 1)*mpmath.log(1 - x) - mpmath.loggamma(a) - mpmath.loggamma(b + b_low) + mpmath.loggamma(a + b + b_low)
+    return (a - 1)*mpmath.log(x) + (b + b_low - 1)*mpmath.log1p(-x) - mpmath.loggamma(a) - mpmath.loggamma(b + b_low) + mpmath.loggamma(a + b + b_low)
 
 
 def kl_22(a, b, b_low, a2, b2, b_low2, q):
@@ -517,7 +517,7 @@ def renyi_23(mean, mean2, q):
 
 
 def log_density_24(x, mean, size):
-    return -size*mpmath.log(mean/size + 1) + x*mpmath.log(mean/(mean + size)) - mpmath.loggamma(size) + mpmath.loggamma(size + x) - mpmath.loggamma(x + 1)
+    return -size*mpmath.log1p(mean/size) + x*mpmath.log(mean/(mean + size)) - mpmath.loggamma(size) + mpmath.loggamma(size + x) - mpmath.loggamma(x + 1)
 
 
 def kl_24(mean, size, mean2, size2, q):
@@ -528,7 +528,7 @@ def kl_24(mean, size, mean2, size2, q):
     if (mean == 0) and (mean2 == 0):
         return 0
     if (mean == 0):
-        return size2*mpmath.log(mean2/size2 + 1)
+        return size2*mpmath.log1p(mean2/size2)
     if (mean2 == 0):
         return mpmath.inf
     if (size != size2):
@@ -544,20 +544,20 @@ def renyi_24(mean, size, mean2, size2, q):
     if (mean == 0) and (mean2 == 0):
         return 0
     if (mean == 0):
-        return size2*mpmath.log(mean2/size2 + 1)
+        return size2*mpmath.log1p(mean2/size2)
     if (mean2 == 0) and (q < 1):
-        return q*size*mpmath.log(mean/size + 1)/(1 - q)
+        return q*size*mpmath.log1p(mean/size)/(1 - q)
     if (mean2 == 0):
         return mpmath.inf
     if (size != size2):
         return mpmath.nan
     if (-(1 - q)*(-mpmath.log(mean/(mean + size)) + mpmath.log(mean2/(mean2 + size))) - mpmath.log(mean/(mean + size)) > 0):
-        return size*(mpmath.log(size) - mpmath.log(mean + size)) - size*(mpmath.log(size) - mpmath.log(mean2 + size)) + (size*mpmath.log(-mean/(mean + size) + 1) - size*mpmath.log(-mean*mpmath.exp((1 - q)*(-mpmath.log(mean) + mpmath.log(mean2) + mpmath.log(mean + size) - mpmath.log(mean2 + size)))/(mean + size) + 1))/(q - 1)
+        return size*(mpmath.log(size) - mpmath.log(mean + size)) - size*(mpmath.log(size) - mpmath.log(mean2 + size)) + (size*mpmath.log1p(-mean/(mean + size)) - size*mpmath.log1p(-mean*mpmath.exp((1 - q)*(-mpmath.log(mean) + mpmath.log(mean2) + mpmath.log(mean + size) - mpmath.log(mean2 + size)))/(mean + size)))/(q - 1)
     return mpmath.inf
 
 
 def log_density_25(x, size, p):
-    return size*mpmath.log(p) + x*mpmath.log(1 - p) - mpmath.loggamma(size) + mpmath.loggamma(size + x) - mpmath.loggamma(x + 1)
+    return size*mpmath.log(p) + x*mpmath.log1p(-p) - mpmath.loggamma(size) + mpmath.loggamma(size + x) - mpmath.loggamma(x + 1)
 
 
 def kl_25(size, p, size2, p2, q):
@@ -573,7 +573,7 @@ def kl_25(size, p, size2, p2, q):
         return mpmath.inf
     if (size != size2):
         return mpmath.nan
-    return size*mpmath.log(p) - size*mpmath.log(p2) + size*(p - 1)*(-mpmath.log(1 - p) + mpmath.log(1 - p2))/p
+    return size*mpmath.log(p) - size*mpmath.log(p2) + size*(p - 1)*(-mpmath.log1p(-p) + mpmath.log1p(-p2))/p
 
 
 def renyi_25(size, p, size2, p2, q):
@@ -591,13 +591,13 @@ def renyi_25(size, p, size2, p2, q):
         return mpmath.inf
     if (size != size2):
         return mpmath.nan
-    if (-(1 - q)*(-mpmath.log(1 - p) + mpmath.log(1 - p2)) - mpmath.log(1 - p) > 0):
-        return size*mpmath.log(p) - size*mpmath.log(p2) + (size*mpmath.log(p) - size*mpmath.log(-(1 - p)*mpmath.exp((1 - q)*(-mpmath.log(1 - p) + mpmath.log(1 - p2))) + 1))/(q - 1)
+    if (-(1 - q)*(-mpmath.log1p(-p) + mpmath.log1p(-p2)) - mpmath.log1p(-p) > 0):
+        return size*mpmath.log(p) - size*mpmath.log(p2) + (size*mpmath.log(p) - size*mpmath.log1p(-(1 - p)*mpmath.exp((1 - q)*(-mpmath.log1p(-p) + mpmath.log1p(-p2)))))/(q - 1)
     return mpmath.inf
 
 
 def log_density_26(x, p):
-    return (x - 1)*mpmath.log(1 - p) + mpmath.log(p)
+    return (x - 1)*mpmath.log1p(-p) + mpmath.log(p)
 
 
 def kl_26(p, p2, q):
@@ -609,7 +609,7 @@ def kl_26(p, p2, q):
         return -mpmath.log(p2)
     if (p2 == 1):
         return mpmath.inf
-    return mpmath.log(p) - mpmath.log(p2) + (p - 1)*(-mpmath.log(1 - p) + mpmath.log(1 - p2))/p
+    return mpmath.log(p) - mpmath.log(p2) + (p - 1)*(-mpmath.log1p(-p) + mpmath.log1p(-p2))/p
 
 
 def renyi_26(p, p2, q):
@@ -623,13 +623,13 @@ def renyi_26(p, p2, q):
         return -q*mpmath.log(p)/(1 - q)
     if (p2 == 1):
         return mpmath.inf
-    if (-(1 - q)*(-mpmath.log(1 - p) + mpmath.log(1 - p2)) - mpmath.log(1 - p) > 0):
-        return mpmath.log(p) - mpmath.log(p2) + (mpmath.log(p) - mpmath.log(-(1 - p)*mpmath.exp((1 - q)*(-mpmath.log(1 - p) + mpmath.log(1 - p2))) + 1))/(q - 1)
+    if (-(1 - q)*(-mpmath.log1p(-p) + mpmath.log1p(-p2)) - mpmath.log1p(-p) > 0):
+        return mpmath.log(p) - mpmath.log(p2) + (mpmath.log(p) - mpmath.log1p(-(1 - p)*mpmath.exp((1 - q)*(-mpmath.log1p(-p) + mpmath.log1p(-p2)))))/(q - 1)
     return mpmath.inf
 
 
 def log_density_27(x, trials, p):
-    return x*mpmath.log(p) + (trials - x)*mpmath.log(1 - p) + mpmath.loggamma(trials + 1) - mpmath.loggamma(x + 1) - mpmath.loggamma(trials - x + 1)
+    return x*mpmath.log(p) + (trials - x)*mpmath.log1p(-p) + mpmath.loggamma(trials + 1) - mpmath.loggamma(x + 1) - mpmath.loggamma(trials - x + 1)
 
 
 def kl_27(trials, p, trials2, p2, q):
@@ -662,7 +662,7 @@ def kl_27(trials, p, trials2, p2, q):
     if (trials == 0) and (trials2 == 0):
         return 0
     if (p == 0):
-        return -trials2*mpmath.log(1 - p2)
+        return -trials2*mpmath.log1p(-p2)
     if (p2 == 0):
         return mpmath.inf
     if (p == 1):
@@ -670,12 +670,12 @@ def kl_27(trials, p, trials2, p2, q):
     if (p2 == 1):
         return mpmath.inf
     if (trials == 0):
-        return -trials2*mpmath.log(1 - p2)
+        return -trials2*mpmath.log1p(-p2)
     if (trials2 == 0):
         return mpmath.inf
     if (trials != trials2):
         return mpmath.nan
-    return -p*trials*(-mpmath.log(p) + mpmath.log(p2) + mpmath.log(1 - p) - mpmath.log(1 - p2)) + trials*mpmath.log(1 - p) - trials*mpmath.log(1 - p2)
+    return -p*trials*(-mpmath.log(p) + mpmath.log(p2) + mpmath.log1p(-p) - mpmath.log1p(-p2)) + trials*mpmath.log1p(-p) - trials*mpmath.log1p(-p2)
 
 
 def renyi_27(trials, p, trials2, p2, q):
@@ -708,9 +708,9 @@ def renyi_27(trials, p, trials2, p2, q):
     if (trials == 0) and (trials2 == 0):
         return 0
     if (p == 0):
-        return -trials2*mpmath.log(1 - p2)
+        return -trials2*mpmath.log1p(-p2)
     if (p2 == 0) and (q < 1):
-        return -q*trials*mpmath.log(1 - p)/(1 - q)
+        return -q*trials*mpmath.log1p(-p)/(1 - q)
     if (p2 == 0):
         return mpmath.inf
     if (p == 1):
@@ -720,18 +720,18 @@ def renyi_27(trials, p, trials2, p2, q):
     if (p2 == 1):
         return mpmath.inf
     if (trials == 0):
-        return -trials2*mpmath.log(1 - p2)
+        return -trials2*mpmath.log1p(-p2)
     if (trials2 == 0) and (q < 1):
-        return -q*trials*mpmath.log(1 - p)/(1 - q)
+        return -q*trials*mpmath.log1p(-p)/(1 - q)
     if (trials2 == 0):
         return mpmath.inf
     if (trials != trials2):
         return mpmath.nan
-    return trials*mpmath.log(1 - p) - trials*mpmath.log(1 - p2) + (-trials*mpmath.log(p/(1 - p) + 1) + trials*mpmath.log(p*mpmath.exp((1 - q)*(-mpmath.log(p) + mpmath.log(p2) + mpmath.log(1 - p) - mpmath.log(1 - p2)))/(1 - p) + 1))/(q - 1)
+    return trials*mpmath.log1p(-p) - trials*mpmath.log1p(-p2) + (-trials*mpmath.log1p(p/(1 - p)) + trials*mpmath.log1p(p*mpmath.exp((1 - q)*(-mpmath.log(p) + mpmath.log(p2) + mpmath.log1p(-p) - mpmath.log1p(-p2)))/(1 - p)))/(q - 1)
 
 
 def log_density_28(x, trials, logit):
-    return -trials*mpmath.log(1 + mpmath.exp(-abs(logit))) - x*max(0, -logit) - (trials - x)*max(0, logit) + mpmath.loggamma(trials + 1) - mpmath.loggamma(x + 1) - mpmath.loggamma(trials - x + 1)
+    return -trials*mpmath.log1p(mpmath.exp(-abs(logit))) - x*max(0, -logit) - (trials - x)*max(0, logit) + mpmath.loggamma(trials + 1) - mpmath.loggamma(x + 1) - mpmath.loggamma(trials - x + 1)
 
 
 def kl_28(trials, logit, trials2, logit2, q):
@@ -764,22 +764,22 @@ def kl_28(trials, logit, trials2, logit2, q):
     if (trials == 0) and (trials2 == 0):
         return 0
     if (logit == mpmath.ninf):
-        return trials2*mpmath.log(1 + mpmath.exp(-abs(logit2))) + trials2*max(0, logit2)
+        return trials2*mpmath.log1p(mpmath.exp(-abs(logit2))) + trials2*max(0, logit2)
     if (logit2 == mpmath.ninf):
         return mpmath.inf
     if (logit == mpmath.inf):
-        return trials2*mpmath.log(1 + mpmath.exp(-abs(logit2))) + trials2*max(0, -logit2)
+        return trials2*mpmath.log1p(mpmath.exp(-abs(logit2))) + trials2*max(0, -logit2)
     if (logit2 == mpmath.inf):
         return mpmath.inf
     if (trials == 0):
-        return trials2*mpmath.log(1 + mpmath.exp(-abs(logit2))) + trials2*max(0, logit2)
+        return trials2*mpmath.log1p(mpmath.exp(-abs(logit2))) + trials2*max(0, logit2)
     if (trials2 == 0):
         return mpmath.inf
     lambda_ = -abs(logit)
     lambda_2 = logit2*((-1) if (logit > 0) else (1))
     if (trials != trials2):
         return mpmath.nan
-    return -trials*(-lambda_ + lambda_2)*mpmath.exp(lambda_)/(mpmath.exp(lambda_) + 1) - trials*mpmath.log(mpmath.exp(lambda_) + 1) + trials*mpmath.log(mpmath.exp(lambda_2) + 1)
+    return -trials*(-lambda_ + lambda_2)*mpmath.exp(lambda_)/(mpmath.exp(lambda_) + 1) - trials*mpmath.log1p(mpmath.exp(lambda_)) + trials*mpmath.log1p(mpmath.exp(lambda_2))
 
 
 def renyi_28(trials, logit, trials2, logit2, q):
@@ -812,32 +812,32 @@ def renyi_28(trials, logit, trials2, logit2, q):
     if (trials == 0) and (trials2 == 0):
         return 0
     if (logit == mpmath.ninf):
-        return trials2*mpmath.log(1 + mpmath.exp(-abs(logit2))) + trials2*max(0, logit2)
+        return trials2*mpmath.log1p(mpmath.exp(-abs(logit2))) + trials2*max(0, logit2)
     if (logit2 == mpmath.ninf) and (q < 1):
-        return q*(trials*mpmath.log(1 + mpmath.exp(-abs(logit))) + trials*max(0, logit))/(1 - q)
+        return q*(trials*mpmath.log1p(mpmath.exp(-abs(logit))) + trials*max(0, logit))/(1 - q)
     if (logit2 == mpmath.ninf):
         return mpmath.inf
     if (logit == mpmath.inf):
-        return trials2*mpmath.log(1 + mpmath.exp(-abs(logit2))) + trials2*max(0, -logit2)
+        return trials2*mpmath.log1p(mpmath.exp(-abs(logit2))) + trials2*max(0, -logit2)
     if (logit2 == mpmath.inf) and (q < 1):
-        return q*(trials*mpmath.log(1 + mpmath.exp(-abs(logit))) + trials*max(0, -logit))/(1 - q)
+        return q*(trials*mpmath.log1p(mpmath.exp(-abs(logit))) + trials*max(0, -logit))/(1 - q)
     if (logit2 == mpmath.inf):
         return mpmath.inf
     if (trials == 0):
-        return trials2*mpmath.log(1 + mpmath.exp(-abs(logit2))) + trials2*max(0, logit2)
+        return trials2*mpmath.log1p(mpmath.exp(-abs(logit2))) + trials2*max(0, logit2)
     if (trials2 == 0) and (q < 1):
-        return q*(trials*mpmath.log(1 + mpmath.exp(-abs(logit))) + trials*max(0, logit))/(1 - q)
+        return q*(trials*mpmath.log1p(mpmath.exp(-abs(logit))) + trials*max(0, logit))/(1 - q)
     if (trials2 == 0):
         return mpmath.inf
     lambda_ = -abs(logit)
     lambda_2 = logit2*((-1) if (logit > 0) else (1))
     if (trials != trials2):
         return mpmath.nan
-    return -trials*mpmath.log(mpmath.exp(lambda_) + 1) + trials*mpmath.log(mpmath.exp(lambda_2) + 1) + (-trials*mpmath.log(mpmath.exp(lambda_) + 1) + trials*mpmath.log(mpmath.exp(lambda_ + (1 - q)*(-lambda_ + lambda_2)) + 1))/(q - 1)
+    return -trials*mpmath.log1p(mpmath.exp(lambda_)) + trials*mpmath.log1p(mpmath.exp(lambda_2)) + (-trials*mpmath.log1p(mpmath.exp(lambda_)) + trials*mpmath.log1p(mpmath.exp(lambda_ + (1 - q)*(-lambda_ + lambda_2))))/(q - 1)
 
 
 def log_density_29(x, p):
-    return x*mpmath.log(p) + (1 - x)*mpmath.log(1 - p)
+    return x*mpmath.log(p) + (1 - x)*mpmath.log1p(-p)
 
 
 def kl_29(p, p2, q):
@@ -852,14 +852,14 @@ def kl_29(p, p2, q):
     if (p == 1) and (p2 == 1):
         return 0
     if (p == 0):
-        return -mpmath.log(1 - p2)
+        return -mpmath.log1p(-p2)
     if (p2 == 0):
         return mpmath.inf
     if (p == 1):
         return -mpmath.log(p2)
     if (p2 == 1):
         return mpmath.inf
-    return -p*(-mpmath.log(p) + mpmath.log(p2) + mpmath.log(1 - p) - mpmath.log(1 - p2)) + mpmath.log(1 - p) - mpmath.log(1 - p2)
+    return -p*(-mpmath.log(p) + mpmath.log(p2) + mpmath.log1p(-p) - mpmath.log1p(-p2)) + mpmath.log1p(-p) - mpmath.log1p(-p2)
 
 
 def renyi_29(p, p2, q):
@@ -874,9 +874,9 @@ def renyi_29(p, p2, q):
     if (p == 1) and (p2 == 1):
         return 0
     if (p == 0):
-        return -mpmath.log(1 - p2)
+        return -mpmath.log1p(-p2)
     if (p2 == 0) and (q < 1):
-        return -q*mpmath.log(1 - p)/(1 - q)
+        return -q*mpmath.log1p(-p)/(1 - q)
     if (p2 == 0):
         return mpmath.inf
     if (p == 1):
@@ -885,11 +885,11 @@ def renyi_29(p, p2, q):
         return -q*mpmath.log(p)/(1 - q)
     if (p2 == 1):
         return mpmath.inf
-    return mpmath.log(1 - p) - mpmath.log(1 - p2) + (-mpmath.log(p/(1 - p) + 1) + mpmath.log(p*mpmath.exp((1 - q)*(-mpmath.log(p) + mpmath.log(p2) + mpmath.log(1 - p) - mpmath.log(1 - p2)))/(1 - p) + 1))/(q - 1)
+    return mpmath.log1p(-p) - mpmath.log1p(-p2) + (-mpmath.log1p(p/(1 - p)) + mpmath.log1p(p*mpmath.exp((1 - q)*(-mpmath.log(p) + mpmath.log(p2) + mpmath.log1p(-p) - mpmath.log1p(-p2)))/(1 - p)))/(q - 1)
 
 
 def log_density_30(x, logit):
-    return -x*max(0, -logit) - (1 - x)*max(0, logit) - mpmath.log(1 + mpmath.exp(-abs(logit)))
+    return -x*max(0, -logit) - (1 - x)*max(0, logit) - mpmath.log1p(mpmath.exp(-abs(logit)))
 
 
 def kl_30(logit, logit2, q):
@@ -904,16 +904,16 @@ def kl_30(logit, logit2, q):
     if (logit == mpmath.inf) and (logit2 == mpmath.inf):
         return 0
     if (logit == mpmath.ninf):
-        return mpmath.log(1 + mpmath.exp(-abs(logit2))) + max(0, logit2)
+        return mpmath.log1p(mpmath.exp(-abs(logit2))) + max(0, logit2)
     if (logit2 == mpmath.ninf):
         return mpmath.inf
     if (logit == mpmath.inf):
-        return mpmath.log(1 + mpmath.exp(-abs(logit2))) + max(0, -logit2)
+        return mpmath.log1p(mpmath.exp(-abs(logit2))) + max(0, -logit2)
     if (logit2 == mpmath.inf):
         return mpmath.inf
     lambda_ = -abs(logit)
     lambda_2 = logit2*((-1) if (logit > 0) else (1))
-    return -(-lambda_ + lambda_2)*mpmath.exp(lambda_)/(mpmath.exp(lambda_) + 1) - mpmath.log(mpmath.exp(lambda_) + 1) + mpmath.log(mpmath.exp(lambda_2) + 1)
+    return -(-lambda_ + lambda_2)*mpmath.exp(lambda_)/(mpmath.exp(lambda_) + 1) - mpmath.log1p(mpmath.exp(lambda_)) + mpmath.log1p(mpmath.exp(lambda_2))
 
 
 def renyi_30(logit, logit2, q):
@@ -928,24 +928,24 @@ def renyi_30(logit, logit2, q):
     if (logit == mpmath.inf) and (logit2 == mpmath.inf):
         return 0
     if (logit == mpmath.ninf):
-        return mpmath.log(1 + mpmath.exp(-abs(logit2))) + max(0, logit2)
+        return mpmath.log1p(mpmath.exp(-abs(logit2))) + max(0, logit2)
     if (logit2 == mpmath.ninf) and (q < 1):
-        return q*(mpmath.log(1 + mpmath.exp(-abs(logit))) + max(0, logit))/(1 - q)
+        return q*(mpmath.log1p(mpmath.exp(-abs(logit))) + max(0, logit))/(1 - q)
     if (logit2 == mpmath.ninf):
         return mpmath.inf
     if (logit == mpmath.inf):
-        return mpmath.log(1 + mpmath.exp(-abs(logit2))) + max(0, -logit2)
+        return mpmath.log1p(mpmath.exp(-abs(logit2))) + max(0, -logit2)
     if (logit2 == mpmath.inf) and (q < 1):
-        return q*(mpmath.log(1 + mpmath.exp(-abs(logit))) + max(0, -logit))/(1 - q)
+        return q*(mpmath.log1p(mpmath.exp(-abs(logit))) + max(0, -logit))/(1 - q)
     if (logit2 == mpmath.inf):
         return mpmath.inf
     lambda_ = -abs(logit)
     lambda_2 = logit2*((-1) if (logit > 0) else (1))
-    return -mpmath.log(mpmath.exp(lambda_) + 1) + mpmath.log(mpmath.exp(lambda_2) + 1) + (-mpmath.log(mpmath.exp(lambda_) + 1) + mpmath.log(mpmath.exp(lambda_ + (1 - q)*(-lambda_ + lambda_2)) + 1))/(q - 1)
+    return -mpmath.log1p(mpmath.exp(lambda_)) + mpmath.log1p(mpmath.exp(lambda_2)) + (-mpmath.log1p(mpmath.exp(lambda_)) + mpmath.log1p(mpmath.exp(lambda_ + (1 - q)*(-lambda_ + lambda_2))))/(q - 1)
 
 
 def log_density_31(x, mean, zero):
-    return ((((-mean) if (zero == 0) else (mpmath.log(zero + (1 - zero)*mpmath.exp(-mean))))) if (x == 0) else (-mean + x*mpmath.log(mean) + mpmath.log(1 - zero) - mpmath.loggamma(x + 1)))
+    return ((((-mean) if (zero == 0) else (mpmath.log(zero + (1 - zero)*mpmath.exp(-mean))))) if (x == 0) else (-mean + x*mpmath.log(mean) + mpmath.log1p(-zero) - mpmath.loggamma(x + 1)))
 
 
 def kl_31(mean, zero, mean2, zero2, q):
@@ -967,7 +967,7 @@ def kl_31(mean, zero, mean2, zero2, q):
         return -((-mean2) if (zero2 == 0) else (mpmath.log(zero2 + (1 - zero2)*mpmath.exp(-mean2))))
     if (mean2 == 0):
         return mpmath.inf
-    return (1 - zero)*(-mean*(-mpmath.log(mean) + mpmath.log(mean2)) - mean + mean2 + (mean - mean2)*mpmath.exp(-mean)) - (zero + (1 - zero)*mpmath.exp(-mean))*(-mpmath.log(zero + (1 - zero)*mpmath.exp(-mean)) + mpmath.log(zero2 + (1 - zero2)*mpmath.exp(-mean2))) - (-mpmath.log(1 - zero) + mpmath.log(1 - zero2))*(-zero - (1 - zero)*mpmath.exp(-mean) + 1)
+    return (1 - zero)*(-mean*(-mpmath.log(mean) + mpmath.log(mean2)) - mean + mean2 + (mean - mean2)*mpmath.exp(-mean)) - (zero + (1 - zero)*mpmath.exp(-mean))*(-mpmath.log(zero + (1 - zero)*mpmath.exp(-mean)) + mpmath.log(zero2 + (1 - zero2)*mpmath.exp(-mean2))) - (-mpmath.log1p(-zero) + mpmath.log1p(-zero2))*(-zero - (1 - zero)*mpmath.exp(-mean) + 1)
 
 
 def renyi_31(mean, zero, mean2, zero2, q):
@@ -993,11 +993,11 @@ def renyi_31(mean, zero, mean2, zero2, q):
         return -q*((-mean) if (zero == 0) else (mpmath.log(zero + (1 - zero)*mpmath.exp(-mean))))/(1 - q)
     if (mean2 == 0):
         return mpmath.inf
-    return mpmath.log((1 - zero)*(mpmath.exp((q - 1)*(-mean + mean2 + (mean*mpmath.exp((1 - q)*(-mpmath.log(mean) + mpmath.log(mean2))) - mean)/(q - 1))) - mpmath.exp(-mean + (1 - q)*(mean - mean2)))*mpmath.exp((1 - q)*(-mpmath.log(1 - zero) + mpmath.log(1 - zero2))) + (zero + (1 - zero)*mpmath.exp(-mean))*mpmath.exp((1 - q)*(-mpmath.log(zero + (1 - zero)*mpmath.exp(-mean)) + mpmath.log(zero2 + (1 - zero2)*mpmath.exp(-mean2)))))/(q - 1)
+    return mpmath.log((1 - zero)*(mpmath.exp((q - 1)*(-mean + mean2 + (mean*mpmath.exp((1 - q)*(-mpmath.log(mean) + mpmath.log(mean2))) - mean)/(q - 1))) - mpmath.exp(-mean + (1 - q)*(mean - mean2)))*mpmath.exp((1 - q)*(-mpmath.log1p(-zero) + mpmath.log1p(-zero2))) + (zero + (1 - zero)*mpmath.exp(-mean))*mpmath.exp((1 - q)*(-mpmath.log(zero + (1 - zero)*mpmath.exp(-mean)) + mpmath.log(zero2 + (1 - zero2)*mpmath.exp(-mean2)))))/(q - 1)
 
 
 def log_density_32(x, mean, size, zero):
-    return ((((-size*mpmath.log(mean/size + 1)) if (zero == 0) else (mpmath.log(zero + (1 - zero)*mpmath.exp(-size*mpmath.log(mean/size + 1)))))) if (x == 0) else (-size*mpmath.log(mean/size + 1) + x*mpmath.log(mean/(mean + size)) + mpmath.log(1 - zero) - mpmath.loggamma(size) + mpmath.loggamma(size + x) - mpmath.loggamma(x + 1)))
+    return ((((-size*mpmath.log1p(mean/size)) if (zero == 0) else (mpmath.log(zero + (1 - zero)*mpmath.exp(-size*mpmath.log1p(mean/size)))))) if (x == 0) else (-size*mpmath.log1p(mean/size) + x*mpmath.log(mean/(mean + size)) + mpmath.log1p(-zero) - mpmath.loggamma(size) + mpmath.loggamma(size + x) - mpmath.loggamma(x + 1)))
 
 
 def kl_32(mean, size, zero, mean2, size2, zero2, q):
@@ -1014,16 +1014,16 @@ def kl_32(mean, size, zero, mean2, size2, zero2, q):
     if (mean == 0) and (mean2 == 0):
         return 0
     if (zero == 1):
-        return -((-size2*mpmath.log(mean2/size2 + 1)) if (zero2 == 0) else (mpmath.log(zero2 + (1 - zero2)*mpmath.exp(-size2*mpmath.log(mean2/size2 + 1)))))
+        return -((-size2*mpmath.log1p(mean2/size2)) if (zero2 == 0) else (mpmath.log(zero2 + (1 - zero2)*mpmath.exp(-size2*mpmath.log1p(mean2/size2)))))
     if (zero2 == 1):
         return mpmath.inf
     if (mean == 0):
-        return -((-size2*mpmath.log(mean2/size2 + 1)) if (zero2 == 0) else (mpmath.log(zero2 + (1 - zero2)*mpmath.exp(-size2*mpmath.log(mean2/size2 + 1)))))
+        return -((-size2*mpmath.log1p(mean2/size2)) if (zero2 == 0) else (mpmath.log(zero2 + (1 - zero2)*mpmath.exp(-size2*mpmath.log1p(mean2/size2)))))
     if (mean2 == 0):
         return mpmath.inf
     if (size != size2):
         return mpmath.nan
-    return (1 - zero)*(-mean*(-mpmath.log(mean) + mpmath.log(mean2) + mpmath.log(mean + size) - mpmath.log(mean2 + size)) + size*(mpmath.log(size) - mpmath.log(mean + size)) - size*(mpmath.log(size) - mpmath.log(mean2 + size)) + (size*mpmath.log(mean/size + 1) - size*mpmath.log(mean2/size + 1))*mpmath.exp(-size*mpmath.log(mean/size + 1))) - (zero + (1 - zero)*mpmath.exp(-size*mpmath.log(mean/size + 1)))*(-mpmath.log(zero + (1 - zero)*mpmath.exp(-size*mpmath.log(mean/size + 1))) + mpmath.log(zero2 + (1 - zero2)*mpmath.exp(-size*mpmath.log(mean2/size + 1)))) - (-mpmath.log(1 - zero) + mpmath.log(1 - zero2))*(-zero - (1 - zero)*mpmath.exp(-size*mpmath.log(mean/size + 1)) + 1)
+    return (1 - zero)*(-mean*(-mpmath.log(mean) + mpmath.log(mean2) + mpmath.log(mean + size) - mpmath.log(mean2 + size)) + size*(mpmath.log(size) - mpmath.log(mean + size)) - size*(mpmath.log(size) - mpmath.log(mean2 + size)) + (size*mpmath.log1p(mean/size) - size*mpmath.log1p(mean2/size))*mpmath.exp(-size*mpmath.log1p(mean/size))) - (zero + (1 - zero)*mpmath.exp(-size*mpmath.log1p(mean/size)))*(-mpmath.log(zero + (1 - zero)*mpmath.exp(-size*mpmath.log1p(mean/size))) + mpmath.log(zero2 + (1 - zero2)*mpmath.exp(-size*mpmath.log1p(mean2/size)))) - (-mpmath.log1p(-zero) + mpmath.log1p(-zero2))*(-zero - (1 - zero)*mpmath.exp(-size*mpmath.log1p(mean/size)) + 1)
 
 
 def renyi_32(mean, size, zero, mean2, size2, zero2, q):
@@ -1040,21 +1040,21 @@ def renyi_32(mean, size, zero, mean2, size2, zero2, q):
     if (mean == 0) and (mean2 == 0):
         return 0
     if (zero == 1):
-        return -((-size2*mpmath.log(mean2/size2 + 1)) if (zero2 == 0) else (mpmath.log(zero2 + (1 - zero2)*mpmath.exp(-size2*mpmath.log(mean2/size2 + 1)))))
+        return -((-size2*mpmath.log1p(mean2/size2)) if (zero2 == 0) else (mpmath.log(zero2 + (1 - zero2)*mpmath.exp(-size2*mpmath.log1p(mean2/size2)))))
     if (zero2 == 1) and (q < 1):
-        return -q*((-size*mpmath.log(mean/size + 1)) if (zero == 0) else (mpmath.log(zero + (1 - zero)*mpmath.exp(-size*mpmath.log(mean/size + 1)))))/(1 - q)
+        return -q*((-size*mpmath.log1p(mean/size)) if (zero == 0) else (mpmath.log(zero + (1 - zero)*mpmath.exp(-size*mpmath.log1p(mean/size)))))/(1 - q)
     if (zero2 == 1):
         return mpmath.inf
     if (mean == 0):
-        return -((-size2*mpmath.log(mean2/size2 + 1)) if (zero2 == 0) else (mpmath.log(zero2 + (1 - zero2)*mpmath.exp(-size2*mpmath.log(mean2/size2 + 1)))))
+        return -((-size2*mpmath.log1p(mean2/size2)) if (zero2 == 0) else (mpmath.log(zero2 + (1 - zero2)*mpmath.exp(-size2*mpmath.log1p(mean2/size2)))))
     if (mean2 == 0) and (q < 1):
-        return -q*((-size*mpmath.log(mean/size + 1)) if (zero == 0) else (mpmath.log(zero + (1 - zero)*mpmath.exp(-size*mpmath.log(mean/size + 1)))))/(1 - q)
+        return -q*((-size*mpmath.log1p(mean/size)) if (zero == 0) else (mpmath.log(zero + (1 - zero)*mpmath.exp(-size*mpmath.log1p(mean/size)))))/(1 - q)
     if (mean2 == 0):
         return mpmath.inf
     if (size != size2):
         return mpmath.nan
     if (-(1 - q)*(-mpmath.log(mean/(mean + size)) + mpmath.log(mean2/(mean2 + size))) - mpmath.log(mean/(mean + size)) > 0):
-        return mpmath.log((1 - zero)*(mpmath.exp((q - 1)*(size*(mpmath.log(size) - mpmath.log(mean + size)) - size*(mpmath.log(size) - mpmath.log(mean2 + size)) + (size*mpmath.log(-mean/(mean + size) + 1) - size*mpmath.log(-mean*mpmath.exp((1 - q)*(-mpmath.log(mean) + mpmath.log(mean2) + mpmath.log(mean + size) - mpmath.log(mean2 + size)))/(mean + size) + 1))/(q - 1))) - mpmath.exp(-size*mpmath.log(mean/size + 1) + (1 - q)*(size*mpmath.log(mean/size + 1) - size*mpmath.log(mean2/size + 1))))*mpmath.exp((1 - q)*(-mpmath.log(1 - zero) + mpmath.log(1 - zero2))) + (zero + (1 - zero)*mpmath.exp(-size*mpmath.log(mean/size + 1)))*mpmath.exp((1 - q)*(-mpmath.log(zero + (1 - zero)*mpmath.exp(-size*mpmath.log(mean/size + 1))) + mpmath.log(zero2 + (1 - zero2)*mpmath.exp(-size*mpmath.log(mean2/size + 1))))))/(q - 1)
+        return mpmath.log((1 - zero)*(mpmath.exp((q - 1)*(size*(mpmath.log(size) - mpmath.log(mean + size)) - size*(mpmath.log(size) - mpmath.log(mean2 + size)) + (size*mpmath.log1p(-mean/(mean + size)) - size*mpmath.log1p(-mean*mpmath.exp((1 - q)*(-mpmath.log(mean) + mpmath.log(mean2) + mpmath.log(mean + size) - mpmath.log(mean2 + size)))/(mean + size)))/(q - 1))) - mpmath.exp(-size*mpmath.log1p(mean/size) + (1 - q)*(size*mpmath.log1p(mean/size) - size*mpmath.log1p(mean2/size))))*mpmath.exp((1 - q)*(-mpmath.log1p(-zero) + mpmath.log1p(-zero2))) + (zero + (1 - zero)*mpmath.exp(-size*mpmath.log1p(mean/size)))*mpmath.exp((1 - q)*(-mpmath.log(zero + (1 - zero)*mpmath.exp(-size*mpmath.log1p(mean/size))) + mpmath.log(zero2 + (1 - zero2)*mpmath.exp(-size*mpmath.log1p(mean2/size))))))/(q - 1)
     return mpmath.inf
 
 
@@ -1097,7 +1097,7 @@ def renyi_33(mean, zero, mean2, zero2, q):
 
 
 def log_density_34(x, mean, size, zero):
-    return ((((mpmath.ninf) if (zero == 0) else (mpmath.log(zero)))) if (x == 0) else (-size*mpmath.log(mean/size + 1) + x*mpmath.log(mean/(mean + size)) + mpmath.log((1 - zero)/(1 - mpmath.exp(-size*mpmath.log(mean/size + 1)))) - mpmath.loggamma(size) + mpmath.loggamma(size + x) - mpmath.loggamma(x + 1)))
+    return ((((mpmath.ninf) if (zero == 0) else (mpmath.log(zero)))) if (x == 0) else (-size*mpmath.log1p(mean/size) + x*mpmath.log(mean/(mean + size)) + mpmath.log((1 - zero)/(1 - mpmath.exp(-size*mpmath.log1p(mean/size)))) - mpmath.loggamma(size) + mpmath.loggamma(size + x) - mpmath.loggamma(x + 1)))
 
 
 def kl_34(mean, size, zero, mean2, size2, zero2, q):
@@ -1117,7 +1117,7 @@ def kl_34(mean, size, zero, mean2, size2, zero2, q):
         return mpmath.nan
     if (zero2 == 0):
         return mpmath.nan
-    return -zero*(-mpmath.log(zero) + mpmath.log(zero2)) - (1 - zero)*(-mpmath.log((1 - zero)/(1 - mpmath.exp(-size*mpmath.log(mean/size + 1)))) + mpmath.log((1 - zero2)/(1 - mpmath.exp(-size*mpmath.log(mean2/size + 1))))) + (1 - zero)*(-mean*(-mpmath.log(mean) + mpmath.log(mean2) + mpmath.log(mean + size) - mpmath.log(mean2 + size)) + size*(mpmath.log(size) - mpmath.log(mean + size)) - size*(mpmath.log(size) - mpmath.log(mean2 + size)) + (size*mpmath.log(mean/size + 1) - size*mpmath.log(mean2/size + 1))*mpmath.exp(-size*mpmath.log(mean/size + 1)))/(1 - mpmath.exp(-size*mpmath.log(mean/size + 1)))
+    return -zero*(-mpmath.log(zero) + mpmath.log(zero2)) - (1 - zero)*(-mpmath.log((1 - zero)/(1 - mpmath.exp(-size*mpmath.log1p(mean/size)))) + mpmath.log((1 - zero2)/(1 - mpmath.exp(-size*mpmath.log1p(mean2/size))))) + (1 - zero)*(-mean*(-mpmath.log(mean) + mpmath.log(mean2) + mpmath.log(mean + size) - mpmath.log(mean2 + size)) + size*(mpmath.log(size) - mpmath.log(mean + size)) - size*(mpmath.log(size) - mpmath.log(mean2 + size)) + (size*mpmath.log1p(mean/size) - size*mpmath.log1p(mean2/size))*mpmath.exp(-size*mpmath.log1p(mean/size)))/(1 - mpmath.exp(-size*mpmath.log1p(mean/size)))
 
 
 def renyi_34(mean, size, zero, mean2, size2, zero2, q):
@@ -1140,5 +1140,5 @@ def renyi_34(mean, size, zero, mean2, size2, zero2, q):
     if (zero2 == 0):
         return mpmath.nan
     if (-(1 - q)*(-mpmath.log(mean/(mean + size)) + mpmath.log(mean2/(mean2 + size))) - mpmath.log(mean/(mean + size)) > 0):
-        return mpmath.log(zero*mpmath.exp((1 - q)*(-mpmath.log(zero) + mpmath.log(zero2))) + (1 - zero)*(mpmath.exp((q - 1)*(size*(mpmath.log(size) - mpmath.log(mean + size)) - size*(mpmath.log(size) - mpmath.log(mean2 + size)) + (size*mpmath.log(-mean/(mean + size) + 1) - size*mpmath.log(-mean*mpmath.exp((1 - q)*(-mpmath.log(mean) + mpmath.log(mean2) + mpmath.log(mean + size) - mpmath.log(mean2 + size)))/(mean + size) + 1))/(q - 1))) - mpmath.exp(-size*mpmath.log(mean/size + 1) + (1 - q)*(size*mpmath.log(mean/size + 1) - size*mpmath.log(mean2/size + 1))))*mpmath.exp((1 - q)*(-mpmath.log((1 - zero)/(1 - mpmath.exp(-size*mpmath.log(mean/size + 1)))) + mpmath.log((1 - zero2)/(1 - mpmath.exp(-size*mpmath.log(mean2/size + 1))))))/(1 - mpmath.exp(-size*mpmath.log(mean/size + 1))))/(q - 1)
+        return mpmath.log(zero*mpmath.exp((1 - q)*(-mpmath.log(zero) + mpmath.log(zero2))) + (1 - zero)*(mpmath.exp((q - 1)*(size*(mpmath.log(size) - mpmath.log(mean + size)) - size*(mpmath.log(size) - mpmath.log(mean2 + size)) + (size*mpmath.log1p(-mean/(mean + size)) - size*mpmath.log1p(-mean*mpmath.exp((1 - q)*(-mpmath.log(mean) + mpmath.log(mean2) + mpmath.log(mean + size) - mpmath.log(mean2 + size)))/(mean + size)))/(q - 1))) - mpmath.exp(-size*mpmath.log1p(mean/size) + (1 - q)*(size*mpmath.log1p(mean/size) - size*mpmath.log1p(mean2/size))))*mpmath.exp((1 - q)*(-mpmath.log((1 - zero)/(1 - mpmath.exp(-size*mpmath.log1p(mean/size)))) + mpmath.log((1 - zero2)/(1 - mpmath.exp(-size*mpmath.log1p(mean2/size))))))/(1 - mpmath.exp(-size*mpmath.log1p(mean/size))))/(q - 1)
     return mpmath.inf
