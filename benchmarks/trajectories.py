@@ -109,7 +109,7 @@ def rows():
     with threadpool_limits(1):
         yield from growth_rows(np.log(bilirubin.to_numpy()), 2)
         yield from growth_rows(simulate(3000, 5, 3), 3)
-        yield from growth_rows(simulate(100_000, 8, 4), 4)
+        yield from growth_rows(simulate(20_000, 4, 2), 2)
         yield zip_row()
 
 

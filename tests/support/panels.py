@@ -8,7 +8,7 @@ TIMES = np.array([0, 0.5, 1])
 
 
 def simulated(family, subjects=80, seed=0, missing=0.15):
-    """Return two classes of subjects, with a feature x of the subject and an offset o of the row."""
+    """Return two classes, with a feature x of the subject and an offset o of the row."""
     rng = np.random.default_rng(seed)
     who, visit = np.divmod(np.arange(3 * subjects), 3)
     x, t, o = rng.normal(size=subjects), TIMES[visit], rng.uniform(-0.2, 0.2, len(who))

@@ -58,7 +58,7 @@ class Start:
         return self.mixture.finish(theta, NEWTON_STEPS)
 
     def _focused(self, rng: np.random.Generator) -> Parameters:
-        """In half the starts shrink one time's variance, so that classes first form by that time."""
+        """In half the starts shrink one time's variance, so that the classes form by that time."""
         scales = np.ones(len(self.model.variances))
         if len(scales) and rng.random() < 0.5:
             scales[rng.integers(len(scales))] = _FOCUS
