@@ -8,6 +8,7 @@ import statsmodels.api as sm
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import optimize, stats
+from scipy.special import expit
 
 import symdiv as sd
 
@@ -105,6 +106,18 @@ def test_outlying_features_do_not_hold_a_heavy_tailed_fit(name, X):
     x, y = X[:100, 0].copy(), 5 * X[:100, 0] + X[:100, 1]
     x[:3] = 30
     assert sd.fit_arrays(x, y, name).coef["x0"] == pytest.approx(5, abs=0.3)
+
+
+def test_the_better_explanation_of_the_zeros_is_found():
+    x, y = np.linspace(-1, 1, 30), np.array([*"010310112303241210112100100110"], int)
+    fit = sd.fit_arrays(x, y, "zip")
+
+    def loss(coef):
+        law, zero = stats.poisson(np.exp(coef[0] + coef[1] * x)), expit(coef[2] + coef[3] * x)
+        return -np.log((y == 0) * zero + (1 - zero) * law.pmf(y)).sum()
+
+    best = min(optimize.minimize(loss, [0, 0, -5, slope]).fun for slope in (-5, 0, 5))
+    assert fit.loglik == pytest.approx(-best, abs=1e-6)
 
 
 @pytest.mark.parametrize("seed", range(6))

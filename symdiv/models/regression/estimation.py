@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,10 +12,15 @@ from symdiv.models._optimiser import Status, maximise
 from symdiv.models.fitted import Array
 from symdiv.models.regression.boundaries import SEPARATION, Examination
 from symdiv.models.regression.families import FAMILIES
-from symdiv.models.regression.location import solve_laplace, solve_normal, standardised
+from symdiv.models.regression.location import Search, solve_laplace, solve_normal, standardised
 from symdiv.models.regression.mixed import MixedProblem, solve_mixed
 from symdiv.models.regression.problem import Problem, Solution
-from symdiv.models.regression.starts import count_starts, resistant_starts, spread_starts
+from symdiv.models.regression.starts import (
+    count_starts,
+    resistant_starts,
+    spread_starts,
+    tilted_starts,
+)
 
 #: Past so many rows, a search on one row in `_THINNING` gives a start that saves most steps.
 _MANY_ROWS, _THINNING = 30_000, 17
@@ -22,30 +28,24 @@ _MANY_ROWS, _THINNING = 30_000, 17
 
 def solve(problem: Problem, earlier: Solution | None = None) -> Solution:
     """Maximise the likelihood, starting from an `earlier` solution if that was an ordinary one."""
-    start = None if earlier is None or earlier.failure or earlier.limits else earlier.theta
     if problem.weights is not None and 0 < (total := problem.weights.sum()) < 0.5:
-        found = solve(problem._replace(weights=problem.weights / total), earlier)
         # Tolerances are in units of log-likelihood, which tiny weights would shrink to nothing.
+        found = solve(problem._replace(weights=problem.weights / total), earlier)
         information, loglik = found.information * total, found.loglik * total
         return found._replace(problem=problem, information=information, loglik=loglik)
+    start = None if earlier is None or earlier.failure or earlier.limits else earlier.theta
     if isinstance(problem, MixedProblem):
         return solve_mixed(problem, solve(problem.without_groups()), start)
     if problem.family in ("normal", "laplace"):
         return solve_normal(problem) if problem.family == "normal" else solve_laplace(problem)
-    discrete = FAMILIES[problem.family].discrete
-    search = _search if discrete else standardised(_search)
-    if start is None:
-        start = _pilot(problem)
-    best = None if start is None else search(problem, start)
-    if best is None or _may_improve(best):
-        for start in count_starts(problem) if discrete else spread_starts(problem):
-            best = _better(best, search(problem, start))
-            if not _may_improve(best):
-                break
-    assert best is not None
-    if problem.family in ("student-t", "normal-mixture"):
-        for start in resistant_starts(best):
-            best = _better(best, search(problem, start))
+    start = _pilot(problem) if start is None else start
+    if FAMILIES[problem.family].discrete:
+        best = _best_of(_search, problem, start, count_starts)
+        return _try_tilts(best) if earlier is None and "zero" in problem.roles else best
+    search = standardised(_search)
+    best = _best_of(search, problem, start, spread_starts)
+    for start in resistant_starts(best):
+        best = _better(best, search(problem, start))
     return best
 
 
@@ -73,6 +73,35 @@ def _search(problem: Problem, start: Array) -> Solution:
         return Examination(problem, objective, found).solution()
     loglik = found.value + objective.constant()
     return Solution(problem, found.x, found.information, loglik, found.iterations)
+
+
+def _best_of(
+    search: Search,
+    problem: Problem,
+    first: Array | None,
+    starts: Callable[[Problem], Iterator[Array]],
+) -> Solution:
+    """Search from `first` and then from the usual starts, for as long as that may help."""
+    best = None if first is None else search(problem, first)
+    if best is None or _may_improve(best):
+        for start in starts(problem):
+            best = _better(best, search(problem, start))
+            if not _may_improve(best):
+                break
+    assert best is not None
+    return best
+
+
+def _try_tilts(best: Solution) -> Solution:
+    """Look for a higher ordinary optimum. Most of these searches drift towards a step instead."""
+    problem = best.problem
+    for start in tilted_starts(best):
+        objective = problem.objective()
+        found = maximise(objective, start, *problem.bounds, 30)
+        higher = best.failure or found.value + objective.constant() > best.loglik + 1e-6
+        if higher and found.status == Status.CONVERGED:
+            best = _better(best, _search(problem, found.x))
+    return best
 
 
 def _pilot(problem: Problem) -> Array | None:

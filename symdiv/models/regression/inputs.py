@@ -17,6 +17,7 @@ from symdiv.models.regression.families import FAMILIES
 from symdiv.models.regression.mixed import MixedProblem
 from symdiv.models.regression.parts import Part
 from symdiv.models.regression.problem import Problem
+from symdiv.models.survival.inputs import check_aligned
 
 if TYPE_CHECKING:
     from symdiv.models.design import Design, ModelFrame
@@ -218,10 +219,7 @@ def read_arrays(
     """Match arrays by position, and drop the rows in which any is missing."""
     if len(designs) > FAMILIES[family].regressions:
         raise ValueError(f"Z is for the zero part, which the {family} family does not have")
-    arguments = (*designs.values(), *given.values())
-    labels = [a.index for a in arguments if isinstance(a, (pd.Series, pd.DataFrame))]
-    if any(not index.equals(labels[0]) and index.isin(labels[0]).all() for index in labels[1:]):
-        raise ValueError("the arrays have the same row labels in different orders")
+    check_aligned(*designs.values(), *given.values())
     if (y := as_numbers(given["y"], "y")).ndim != 1:
         raise ValueError(f"y must have one axis, not shape {y.shape}")
     total, groups = len(y), given["groups"]

@@ -13,6 +13,7 @@ from symdiv.models.regression.families import FAMILIES, LINKS
 from symdiv.models.regression.problem import Problem, Solution
 
 _SAMPLE = 2000  # the rows on which resistant fits are tried
+_FEW_ROWS, _MOST_TILTS = 500, 8
 
 
 def count_starts(problem: Problem) -> Iterator[Array]:
@@ -59,6 +60,22 @@ def count_starts(problem: Problem) -> Iterator[Array]:
     yield start(math.log(rate) - shift, logit(min(max(1 - mean / rate, 0.05), 0.999)), 0.3)
     yield start(math.log(mean) - shift, -3, 1)
     yield start(math.log(rate) - shift, logit(1 - positive), 0.02)
+
+
+def tilted_starts(solution: Solution) -> Iterator[Array]:
+    """Yield starts that put the structural zeros at either end of each feature, in few rows.
+
+    Few rows determine a zero part weakly, and each explanation of the zeros may be an optimum.
+    """
+    problem, part = solution.problem, solution.problem.parts[1]
+    if part.columns is None or not part.intercept or len(problem.y) > _FEW_ROWS:
+        return
+    theta, first = next(count_starts(problem)), problem.places[1].start
+    for j, feature in enumerate(part.columns[:_MOST_TILTS], first + 1):
+        for slope in np.array([-2, 2]) / (feature.std() or 1):
+            start = theta.copy()
+            start[first], start[j] = theta[first] - 2 - slope * feature.mean(), slope
+            yield start
 
 
 def spread_starts(problem: Problem) -> Iterator[Array]:
@@ -108,6 +125,9 @@ def _around(problem: Problem, theta: Array) -> Iterator[Array]:
     yield np.append(robust, [narrow - 0.2, spread + 0.4, 0.8])
     yield np.append(robust, [narrow, spread + 1.2, 3])
     yield np.append(robust, [narrow - 1.2, spread + 0.1, -1.5])
+    # With outliers of several sizes, the narrow component may take in the lesser ones.
+    if (wide := np.quantile(abs(problem.y - main.predict(robust)), 0.9)) > 5 * typical:
+        yield np.append(robust, [math.log(wide), spread + 1.2, 3])
 
 
 def median(values: Array, weights: Array | None) -> float:
