@@ -14,6 +14,8 @@ from libc.math cimport INFINITY, NAN, fabs, isfinite, sin, sqrt
 from libc.string cimport memcpy, memset
 from scipy.linalg.cython_lapack cimport dpotrf, dpotrs
 
+from symdiv.models.parallel import stop_if_abandoned
+
 cnp.import_array()
 
 Optimum = namedtuple("Optimum", "status x value information iterations")
@@ -46,6 +48,7 @@ cdef class Objective:
             with gil:
                 try:
                     PyErr_CheckSignals()
+                    stop_if_abandoned()  # only the main thread hears signals
                 except BaseException as error:
                     self.raised = error
         return self.raised is not None

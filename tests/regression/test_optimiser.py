@@ -18,6 +18,12 @@ def test_follows_a_curved_valley(start):
     assert found.x == pytest.approx([1, 1], abs=1e-9)
 
 
+def test_equal_bounds_hold_a_parameter():
+    found = maximise(rosenbrock, [0, 0], [2, -np.inf], [2, np.inf])
+    assert found.status == Status.CONVERGED
+    assert found.x == pytest.approx([2, 4])
+
+
 def test_leaves_a_saddle():
     def wells(point):
         x, y = point
