@@ -58,6 +58,7 @@ _HOMES = (
     "models.trajectories",
     "selection",
     "comparison",
+    "divergence.derived",
 )
 
 

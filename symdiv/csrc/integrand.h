@@ -21,7 +21,7 @@ typedef struct {
     int parameters;
     divergence_kernel size;     /* z from the parameters */
     divergence_kernel known[2]; /* each direction from z and the shape; NaN if it takes quadrature */
-    int mirrored, count;
+    int mirrored, vanishes, count;
     patch patches[PATCHES];
 } integrand;
 

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from symdiv.kernels.facts import Transfer
+
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
 
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
 LOG_HALF = -np.log(2)
 _REACH = np.arcsinh(np.finfo(float).max)
 _MOST_STEPS = 80
+_FAR = 1e150
 
 
 def log_complement(log_p: Array) -> Array:
@@ -24,7 +27,14 @@ def log_complement(log_p: Array) -> Array:
         return np.where(log_p > LOG_HALF, np.log(-np.expm1(log_p)), np.log1p(-np.exp(log_p)))
 
 
-def _log(p: ArrayLike) -> Array:
+def log_tails(odds: Array) -> tuple[Array, Array]:
+    """Return log F and log S, given log(F / S)."""
+    with np.errstate(invalid="ignore"):
+        return -np.logaddexp(0, -odds), -np.logaddexp(0, odds)
+
+
+def log_of(p: ArrayLike) -> Array:
+    """Return the log of probabilities, with no warning at 0 or below."""
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.log(np.asarray(p, dtype=float))
 
@@ -83,11 +93,11 @@ class Law:
 
     def ppf(self, p: ArrayLike) -> Any:
         """Invert `cdf`."""
-        return self.ilogcdf(_log(p))
+        return self.ilogcdf(log_of(p))
 
     def isf(self, p: ArrayLike) -> Any:
         """Invert `sf`."""
-        return self.ilogsf(_log(p))
+        return self.ilogsf(log_of(p))
 
     def ilogcdf(self, log_p: ArrayLike) -> Any:
         """Invert `logcdf`."""
@@ -97,16 +107,24 @@ class Law:
         """Invert `logsf`."""
         return self._invert(np.asarray(log_p, dtype=float), 1)
 
+    def _score(self, x: Array) -> Array:
+        """Return the slope of log g, from the hazard of the smaller tail and the hazard's slope."""
+        side = np.where(x < 0, -1, 1)
+        _, lower, upper, *curves, _ = self._terms(x, side)
+        return side * ((curves[0] + curves[1]) / (upper - lower) - (upper - lower))
+
+    def _terms(self, x: Array, side: Any) -> Array:
+        ends = np.where(side > 0, x, -np.inf), np.where(side > 0, np.inf, x)
+        return self._link.kernels.interval_terms(*map(np.ravel, ends)).reshape(6, *x.shape)
+
     def _tail(self, x: Array, side: Any) -> tuple[Array, Array]:
         """Return the log of the mass above x, or below if `side` is -1, and g over that mass."""
-        ends = np.where(side > 0, x, -np.inf), np.where(side > 0, np.inf, x)
-        log_mass, lower, upper = self._link.kernels.interval_terms(*map(np.ravel, ends))[:3]
-        log_mass = log_mass.reshape(x.shape)
+        log_mass, lower, upper = self._terms(x, side)[:3]
         if not np.isfinite(x).all():
             log_mass = np.where(np.isfinite(x), log_mass, np.minimum(-side * x, 0))
-        return log_mass, (upper - lower).reshape(x.shape)
+        return log_mass, upper - lower
 
-    def _invert(self, log_p: Array, side: int) -> Any:
+    def _invert(self, log_p: Array, side: Any) -> Any:
         """Solve for the smaller tail, by Newton's method inside a bracket.
 
         In asinh(x), the log of the log of a tail is nearly linear, be the tail light or heavy.
@@ -137,3 +155,34 @@ class Law:
 
     def __repr__(self) -> str:
         return f"{self._link!r}.law"
+
+
+def shifting(law: Law) -> Transfer:
+    """Return what the link of a law does to log odds. The caller silences NumPy's warnings."""
+
+    def place(odds: Array) -> Array:
+        return np.asarray(law._invert(log_tails(abs(odds))[1], np.where(odds < 0, -1, 1)))
+
+    def forward(odds: Array, theta: Array) -> Array:
+        x = place(odds)
+        moved = np.asarray(x + theta)
+        side = np.where(moved < 0, -1, 1)
+        log_tail = law._tail(moved, side)[0]
+        # A place beyond the doubles is in so heavy a tail that no shift matters.
+        return np.where(np.isinf(moved), odds, side * (log_complement(log_tail) - log_tail))
+
+    def log_slope(odds: Array, theta: Array) -> Array:
+        x = place(odds)
+        # At an end, the hazard is the limit of the score's size.
+        hazard = law._tail(np.copysign(_FAR, x), np.copysign(1, x))[1]
+        hazard = np.where(hazard < 1 / _FAR**0.25, 0, np.where(hazard < _FAR**0.25, hazard, np.inf))
+        at_end = np.where(theta == 0, 0, -np.sign(x) * theta * hazard)
+        return np.where(np.isinf(x), at_end, law.logpdf(x + theta) - law.logpdf(x))
+
+    def bend(odds: Array, theta: Array) -> Array:
+        x = place(odds)
+        stretch = np.exp(np.add(*log_tails(odds)) - law.logpdf(x))
+        change = (law._score(np.asarray(x + theta)) - law._score(x)) * stretch
+        return np.where(abs(x) < _FAR, change, 0)
+
+    return Transfer(forward, lambda odds, theta: forward(odds, -theta), log_slope, bend)

@@ -9,14 +9,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from symdiv.divergence.laws import Law
+from symdiv.divergence.laws import Law, shifting
 from symdiv.kernels import ACTIVE, ORDER_RANGE, LinkKernels
 from symdiv.kernels.generated.catalog import LINKS
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
 
-    from symdiv.kernels.facts import Facts
+    from symdiv.divergence.derived.base import Derived
+    from symdiv.kernels.facts import Facts, Transfer
 
 _LOWEST, _HIGHEST = ORDER_RANGE
 SCALARS = (float, int, np.floating, np.integer)
@@ -44,12 +45,18 @@ class Link:
     and pandas, xarray and Dask inputs keep their type. Results are always float64.
     """
 
-    __slots__ = ("_kernels", "_kinks", "_symmetric")
+    __slots__ = ("_kernels", "_kinks", "_symmetric", "_transfer")
+    _parameters: tuple[str, ...] = ("theta",)
 
     def __init__(
-        self, kernels: LinkKernels, symmetric: bool = False, kinks: tuple[float, ...] = ()
+        self,
+        kernels: LinkKernels,
+        symmetric: bool = False,
+        kinks: tuple[float, ...] = (),
+        transfer: Transfer | None = None,
     ) -> None:
-        self._kernels, self._symmetric, self._kinks = kernels, symmetric, kinks
+        self._kernels, self._symmetric = kernels, symmetric
+        self._kinks, self._transfer = kinks, transfer
 
     @property
     def kernels(self) -> LinkKernels:
@@ -131,6 +138,67 @@ class Link:
         """Return `renyi` at a fit's linear predictors, which may be overwritten."""
         return self.renyi(effects, order, reverse=reverse, out=effects)
 
+    def apply(self, baseline: Any, theta: ArrayLike, *more: ArrayLike) -> Derived:
+        """Return the linked distribution f_θ, as a frozen distribution of SciPy.
+
+        Parameters
+        ----------
+        baseline : distribution
+            f_0: from ``scipy.stats`` (frozen or new-style) or from symdiv, continuous or discrete.
+        theta : array_like
+            The effect. It broadcasts with the baseline's parameters.
+        *more : array_like
+            The long-term effect of the Yang-Prentice link, whose `theta` is the short-term one.
+
+        Examples
+        --------
+        >>> from scipy import stats
+        >>> linked = sd.link("po").apply(stats.expon(), 2)
+        >>> linked.cdf(1e-300), linked.logsf(1000), linked.median()
+        (np.float64(7.389056098...e-300), np.float64(-1002.0), np.float64(0.126928011...))
+        """
+        from symdiv.divergence.derived.linked import apply  # It loads scipy.stats.
+
+        return apply(self, baseline, (theta, *more))
+
+    def parent(self, lifetime: Any, theta: float, *more: float) -> Derived:
+        """Return the lifetime whose equilibrium distribution is this link applied to `lifetime`'s.
+
+        Its survival function is S g(Sᵉ) / g(1), where S and Sᵉ are those of `lifetime` and of its
+        `equilibrium`, and g is the slope of the link.
+
+        Parameters
+        ----------
+        lifetime : distribution
+            One continuous distribution on x ≥ 0, with a finite mean.
+        theta, *more : float
+            As in `apply`.
+
+        Raises
+        ------
+        ValueError
+            If that formula is not a survival function. The message says why.
+
+        Examples
+        --------
+        >>> from scipy import stats
+        >>> sd.link("po").parent(stats.expon(), -0.5).mean()
+        np.float64(1.6487212707...)
+        """
+        from symdiv.divergence.derived.parent import Parent
+
+        return Parent(self, lifetime, (theta, *more))
+
+    def _bind(self, values: tuple[Any, ...]) -> Transfer:
+        """Return what the link does to log odds, at these effects."""
+        self._check_count(values)
+        return (self._transfer or shifting(self.law)).at(*values)
+
+    def _check_count(self, values: tuple[Any, ...]) -> None:
+        if len(values) != len(self._parameters):
+            names = ", ".join(self._parameters)
+            raise TypeError(f"the link takes the parameters {names}, but got {len(values)} values")
+
     def __repr__(self) -> str:
         return f"symdiv.link({self.name!r})"
 
@@ -152,6 +220,7 @@ class YangPrentice(Link):
     """
 
     __slots__ = ()
+    _parameters = ("short", "long")
 
     def kl(  # type: ignore[override]
         self, short: ArrayLike, long: ArrayLike, *, reverse: bool = False, out: Any = None
@@ -212,9 +281,9 @@ def at_df(kernels: LinkKernels, facts: Facts, df: float) -> LinkKernels:
 
 
 def _build(facts: Facts) -> Link:
-    if facts.name == "yang-prentice":
-        return YangPrentice(ACTIVE.shaped_links[facts.name])
-    return Link(ACTIVE.links[facts.name], facts.symmetric, facts.kinks)
+    kind = Link if len(facts.domains) == 1 else YangPrentice
+    kernels = (ACTIVE.links | ACTIVE.shaped_links)[facts.name]
+    return kind(kernels, facts.symmetric, facts.kinks, facts.transfer)
 
 
 @lru_cache

@@ -1,6 +1,6 @@
 cdef extern from "kernel.h" nogil:
     ctypedef void (*divergence_kernel)(const double **, double, double *, size_t) noexcept
-    ctypedef void (*terms_kernel "interval_kernel")(
+    ctypedef void (*interval_kernel)(
         const double *, const double *, double **, size_t, const double *
     ) noexcept
     ctypedef void (*column_kernel)(
@@ -13,7 +13,7 @@ cdef extern from "kernel.h" nogil:
 
     ctypedef struct link_kernels:
         divergence_kernel kl, kl_reverse, renyi, renyi_reverse
-        terms_kernel interval
+        interval_kernel interval
 
     ctypedef struct column_kernels:
         column_kernel combine, project, gram
@@ -21,6 +21,3 @@ cdef extern from "kernel.h" nogil:
     ctypedef struct kernel_set:
         const link_kernels *links
         column_kernels columns
-
-# For fitters that do not yet call LinkKernels.fill_terms.
-ctypedef void (*interval_kernel)(const double *, const double *, double **, size_t) noexcept nogil

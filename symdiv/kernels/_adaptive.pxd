@@ -14,7 +14,7 @@ cdef extern from "integrand.h" nogil:
         int parameters
         divergence_kernel size
         divergence_kernel known[2]
-        int mirrored, count
+        int mirrored, vanishes, count
         patch patches[PATCHES]
 
     ctypedef struct samples:
@@ -36,3 +36,8 @@ ctypedef struct Problem:
 
 
 cdef double integrate(const Problem *problem, double z) noexcept nogil
+
+
+cdef inline double negligible() noexcept nogil:
+    """An absolute error that hides the rounding of subnormal numbers."""
+    return 1e-316

@@ -7,14 +7,18 @@ the largest error is halved until all errors are negligible.
 
 import numpy as np
 
-from libc.float cimport DBL_EPSILON, DBL_MAX
+from libc.float cimport DBL_EPSILON, DBL_MAX, DBL_MIN
 from libc.math cimport INFINITY, NAN, copysign, exp, fabs, isnan, log, log1p
 
 cdef enum:
     CAPACITY = 1024
     INNER_CAPACITY = 192
 
+#: The most panels on the outer axis of one quadrature, and on the inner.
+MAX_PANELS = (CAPACITY, INNER_CAPACITY)
+
 cdef double LOG_TOLERANCE = log(1e-15), LOG_ACCEPTABLE = log(1e-13), FIRST_WIDTH = 3, GROWTH = 3
+cdef double LOG_MARGIN = log(30)  # by which an inner integral must be more accurate than the outer
 
 # The rule on (-1, 1), and the two that give the highest Legendre coefficients of the samples.
 cdef double[NODES] nodes, weights, odd_weights, even_weights
@@ -46,6 +50,8 @@ ctypedef struct Panel:
 ctypedef struct Job:
     const Problem *problem
     bint moment  # integrate the moment, and not the excess
+    double log_floor  # of errors that do not matter, however small the integral
+    double log_peak  # the largest inner integral so far
     double log_doubt  # the largest error that was left when the panels ran out
 
 
@@ -66,7 +72,10 @@ cdef void sample(Job *job, Region *region, const double *x, samples *out) noexce
     for i in range(<int>NODES):
         region.at[2] = x[i]
         value = integral(job, &inner, 1, INNER_CAPACITY)
-        out.scale[i], out.factor[i], out.terms[i] = value.scale, value.factor, value.terms
+        # The scale alone must show where the peak is, and how sharp.
+        out.scale[i], out.terms[i] = value.scale + log(max(value.factor, DBL_MIN)), value.terms
+        out.factor[i] = value.factor * exp(value.scale - out.scale[i])
+        job.log_peak = max(job.log_peak, value.scale + log(value.factor))
 
 
 cdef Panel measure(Job *job, Region *region, double start, double stop, double limit) noexcept nogil:
@@ -148,8 +157,10 @@ cdef Value integral(Job *job, Region *regions, int region_count, int capacity) n
     cdef Panel *best
     cdef Panel *worst
     cdef int i, count = 0
-    cdef double error, middle
+    cdef double error, middle, floor = job.log_floor
 
+    if regions.axis:
+        floor = max(floor, job.log_peak + LOG_TOLERANCE - LOG_MARGIN)
     for i in range(region_count):
         count += begin(job, regions + i, panels + count)
     while True:
@@ -160,7 +171,7 @@ cdef Value integral(Job *job, Region *regions, int region_count, int capacity) n
             best = &panels[i] if panels[i].log_value > best.log_value else best
             if max(panels[i].log_error, panels[i].log_beyond) > error:
                 worst, error = &panels[i], max(panels[i].log_error, panels[i].log_beyond)
-        if not error > best.log_value + LOG_TOLERANCE + noise(best.value.terms):
+        if not error > max(floor, best.log_value + LOG_TOLERANCE + noise(best.value.terms)):
             break
         if count == capacity:
             job.log_doubt = max(job.log_doubt, error)
@@ -187,7 +198,7 @@ cdef Value whole(const Problem *problem, double z, bint moment) noexcept nogil:
     """Integrate over all patches. The result is NaN if it is in doubt."""
     cdef double[2 * PATCHES][SLOTS] at
     cdef Region[2 * PATCHES] regions
-    cdef Job job = Job(problem, moment, -INFINITY)
+    cdef Job job = Job(problem, moment, -INFINITY if moment else log(negligible()), -INFINITY, -INFINITY)
     cdef const integrand *pair = problem.pair
     cdef int i, count = pair.count * (1 + pair.mirrored)
 

@@ -1,22 +1,13 @@
-"""Ufuncs for the divergences that take quadrature, which they keep in piecewise Chebyshev tables.
-
-A table serves one shape and order. It has a panel for each power of two of z, which is fitted when
-a value first falls in it, and halved for as long as the fit is not accurate. A panel depends on its
-place alone, so a value does not depend on what was asked for before.
-"""
-
-import numpy as np
+"""Ufuncs for the divergences that take quadrature, with a table for each shape and order."""
 
 cimport cython
 cimport numpy as cnp
 from cpython.exc cimport PyErr_CheckSignals, PyErr_Occurred, PyErr_SetObject
-from cpython.mem cimport PyMem_Calloc, PyMem_Free
-from libc.float cimport DBL_MAX, DBL_MIN
-from libc.math cimport INFINITY, NAN, copysign, fabs, isnan
-from libc.stdint cimport uint64_t
+from libc.math cimport NAN, isnan
 from numpy cimport npy_intp
 
-from symdiv.kernels._adaptive cimport Problem, integrand, integrand_set, integrate
+from symdiv.kernels._adaptive cimport Problem, integrand, integrand_set
+from symdiv.kernels._panels cimport Table, insist
 
 from symdiv.kernels._loop import ORDER_RANGE
 
@@ -32,145 +23,11 @@ cdef extern from "integrand.h":
     const integrand_set symdiv_integrands_avx512
 
 cdef enum:
-    TERMS = 20
-    DEEPEST = 20  # the halvings after which each value gets a quadrature of its own
-    MOST_TABLES = 64
+    KEPT_TABLES = 64
     BLOCK = 256
     SHORT_RUN = 64  # fewer equal shapes or orders than this, in an array, do not repay a table
 
-cdef enum State:
-    UNKNOWN, FITTED, HALVED, INFINITE, DIRECT
-
-ctypedef struct Panel:
-    State state
-    Panel *halves
-    double series[TERMS]
-
-ctypedef union Bits:
-    double value
-    uint64_t pattern
-
 cdef double lowest_order = ORDER_RANGE[0], highest_order = ORDER_RANGE[1]
-cdef double[TERMS] nodes
-cdef double[TERMS][TERMS] transform
-nodes = np.polynomial.chebyshev.chebpts1(TERMS)
-transform = np.linalg.inv(np.polynomial.chebyshev.chebvander(nodes, TERMS - 1))
-
-
-cdef double known(const Problem *problem, double z) noexcept:
-    cdef const double *inputs[2]
-    cdef double value
-    inputs[0], inputs[1] = &z, &problem.shape
-    problem.pair.known[problem.reverse](inputs, problem.order, &value, 1)
-    return value
-
-
-cdef double compute(const Problem *problem, double z) except? -1:
-    cdef double value = known(problem, z)
-    PyErr_CheckSignals()
-    return integrate(problem, z) if isnan(value) else value
-
-
-cdef double insist(const Problem *problem, double z) except -1:
-    cdef double value = compute(problem, z)
-    if not value >= 0:
-        raise ArithmeticError(
-            f"quadrature did not settle for {problem.pair.name.decode()} at order "
-            f"{problem.order}: the parameters are too extreme"
-        )
-    return value
-
-
-cdef Panel *new_panels(size_t count) except NULL:
-    cdef Panel *panels = <Panel *>PyMem_Calloc(count, sizeof(Panel))
-    if panels == NULL:
-        raise MemoryError
-    return panels
-
-
-cdef void free_panels(Panel *panels, int count) noexcept:
-    for i in range(count if panels != NULL else 0):
-        free_panels(panels[i].halves, 2)
-    PyMem_Free(panels)
-
-
-cdef inline double chebyshev(const double *series, double x) noexcept:
-    cdef double last = 0, before = 0
-    for k in range(TERMS - 1, 0, -1):
-        last, before = (series[k] - before) + 2 * x * last, last
-    return (series[0] - before) + x * last
-
-
-@cython.final
-cdef class Table:
-    cdef Problem problem
-    cdef Panel *roots[4096]  # by the sign and exponent of z
-    cdef double last_z, last_value  # the latest value that no panel served
-
-    def __cinit__(self):
-        self.last_z = NAN
-
-    def __dealloc__(self):
-        for i in range(4096):
-            free_panels(self.roots[i], 1)
-
-    cdef inline double at(self, double z) except -1:
-        cdef Bits bits
-        cdef int outward, depth = 0
-        if not DBL_MIN <= fabs(z) <= DBL_MAX:
-            return self.direct(z)
-        bits.value = z
-        cdef Panel **root = self.roots + (bits.pattern >> 52)
-        if root[0] == NULL:
-            root[0] = new_panels(1)
-        bits.pattern &= <uint64_t>0xFFF << 52
-        cdef Panel *panel = root[0]
-        cdef double radius = bits.value / 2, centre = 3 * radius
-        while panel.state != FITTED:
-            if panel.state == UNKNOWN:
-                self.fit(panel, centre, radius, depth)
-            elif panel.state == HALVED:
-                radius, depth = radius / 2, depth + 1
-                outward = fabs(z) >= fabs(centre)
-                panel, centre = panel.halves + outward, centre + (radius if outward else -radius)
-            else:
-                return INFINITY if panel.state == INFINITE else self.direct(z)
-        return max(chebyshev(panel.series, (z - centre) / radius), 0.0)
-
-    cdef double direct(self, double z) except -1:
-        if z != self.last_z:
-            self.last_value, self.last_z = insist(&self.problem, z), z
-        return self.last_value
-
-    cdef int fit(self, Panel *panel, double centre, double radius, int depth) except -1:
-        cdef double[TERMS] values
-        cdef double least = INFINITY, end = copysign(min(fabs(centre + radius), DBL_MAX), radius)
-        cdef int poles = (known(&self.problem, centre - radius) == INFINITY) + (
-            known(&self.problem, end) == INFINITY
-        )
-
-        if poles == 2:
-            panel.state = INFINITE
-            return 0
-        if not poles:
-            for j in range(<int>TERMS):
-                values[j] = compute(&self.problem, centre + radius * nodes[j])
-                least = min(least, values[j])
-            for k in range(<int>TERMS):
-                panel.series[k] = 0
-                for j in range(<int>TERMS):
-                    panel.series[k] += transform[k][j] * (values[j] - least)
-            panel.series[0] += least
-            # Halving does not reduce the rounding noise of the quadrature, so allow more of it.
-            if fabs(panel.series[TERMS - 1]) + fabs(panel.series[TERMS - 2]) < (
-                5e-14 * (1 + depth) * max(least, DBL_MIN)
-            ):
-                panel.state = FITTED
-                return 0
-        if depth < DEEPEST and panel.halves == NULL:
-            panel.halves = new_panels(2)
-        panel.state = HALVED if depth < DEEPEST else DIRECT
-        return 0
 
 
 @cython.final
@@ -192,7 +49,7 @@ cdef class Function:
         if table is None:
             table = Table.__new__(Table)
             table.problem = problem[0]
-            if len(self.tables) >= MOST_TABLES:
+            if len(self.tables) >= KEPT_TABLES:
                 del self.tables[next(iter(self.tables))]  # the least recently used
         self.tables[key] = table
         return table
@@ -204,6 +61,7 @@ cdef class Function:
         cdef bint valid = lowest_order <= problem.order <= highest_order
         cdef Table table = None
 
+        PyErr_CheckSignals()
         inputs[0], inputs[1] = values, shapes
         if self.kl != NULL and problem.order == 1:
             self.kl(inputs, 1, values, count)
@@ -231,30 +89,40 @@ cdef inline double *item(char **args, const npy_intp *steps, int argument, npy_i
     return <double *>(args[argument] + i * steps[argument])
 
 
+cdef inline bint same(
+    char **args, const npy_intp *steps, int output, npy_intp i, npy_intp j
+) noexcept:
+    """Whether two places have the same shape and order."""
+    for k in range(1, output):
+        if item(args, steps, k, i)[0] != item(args, steps, k, j)[0]:
+            return False
+    return True
+
+
 cdef int split(Function function, char **args, npy_intp size, const npy_intp *steps) except -1:
     """Run the function on each stretch of equal shapes and orders."""
     cdef Problem problem = function.problem
     cdef int shaped = problem.pair.parameters - 1, output = 1 + shaped + function.takes_order
-    cdef npy_intp i, count, start = 0
+    cdef npy_intp i, count, stop, start = 0
     cdef double[BLOCK] values
-    cdef bint varies, costly = shaped or problem.pair.patches[0].enter[1] != NULL
+    cdef bint varies = output > 1 and (steps[1] or steps[output - 1])
+    cdef bint costly = shaped or problem.pair.patches[0].enter[1] != NULL
 
     while start < size:
         problem.shape = item(args, steps, 1, start)[0] if shaped else 0
         problem.order = item(args, steps, 1 + shaped, start)[0] if function.takes_order else 1
-        count, varies = min(size - start, <npy_intp>BLOCK), False
-        for k in range(1, output):
-            varies |= steps[k] != 0 and size > 1
-            for i in range(1, count if steps[k] else 0):
-                if item(args, steps, k, start + i)[0] != item(args, steps, k, start)[0]:
-                    count = i
-                    break
-        for i in range(count):
-            values[i] = item(args, steps, 0, start + i)[0]
-        function.run(&problem, values, count, count >= SHORT_RUN or not (varies and costly))
-        for i in range(count):
-            item(args, steps, output, start + i)[0] = values[i]
-        start += count
+        stop = start + 1 if varies else size
+        while stop < size and same(args, steps, output, start, stop):
+            stop += 1
+        tabulate = stop - start >= min(size, <npy_intp>SHORT_RUN) or not costly
+        while start < stop:
+            count = min(stop - start, <npy_intp>BLOCK)
+            for i in range(count):
+                values[i] = item(args, steps, 0, start + i)[0]
+            function.run(&problem, values, count, tabulate)
+            for i in range(count):
+                item(args, steps, output, start + i)[0] = values[i]
+            start += count
     return 0
 
 

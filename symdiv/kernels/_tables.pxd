@@ -1,12 +1,11 @@
-from symdiv.kernels._abi cimport SERIES_TERMS, column_kernels, interval_kernel, terms_kernel
+from symdiv.kernels._abi cimport SERIES_TERMS, column_kernels, interval_kernel
 
 
 cdef class LinkKernels:
     cdef readonly str name, title
     cdef readonly tuple aliases
     cdef readonly object kl, kl_reverse, renyi, renyi_reverse
-    cdef interval_kernel interval
-    cdef terms_kernel terms
+    cdef interval_kernel terms
     cdef double[1 + SERIES_TERMS] shape
 
     cdef void fill_terms(

@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from libc.math cimport NAN
-
 from symdiv.kernels._abi cimport (
     INTERVAL_TERMS,
     SERIES_TERMS,
     divergence_kernel,
+    interval_kernel,
     kernel_set,
     link_kernels,
 )
@@ -21,13 +20,6 @@ cdef extern from "kernel.h":
     bint SYMDIV_HAS_AVX2, SYMDIV_HAS_AVX512
 
 
-cdef void no_terms(const double *lower, const double *upper, double **out, size_t n) noexcept nogil:
-    """Fail a fit that calls a shaped kernel without its shape."""
-    for k in range(<int>INTERVAL_TERMS):
-        for i in range(n):
-            out[k][i] = NAN
-
-
 cdef class LinkKernels:
     """A link's or a copula's ufuncs, and a location link's likelihood kernel for the fitters."""
 
@@ -35,7 +27,7 @@ cdef class LinkKernels:
         """Take the four divergences, and the address of the interval kernel if there is one."""
         self.name, self.title, self.aliases = name, title, aliases
         self.kl, self.kl_reverse, self.renyi, self.renyi_reverse = functions
-        self.interval, self.terms = <interval_kernel>interval, <terms_kernel>interval
+        self.terms = <interval_kernel>interval
 
     def at_shape(self, str name, str title, double shape, series):
         """Fix the second parameter. The tail is the mean of `series` over an exponential law."""
@@ -48,7 +40,6 @@ cdef class LinkKernels:
 
         functions = map(fixed, (self.kl, self.kl_reverse, self.renyi, self.renyi_reverse))
         cdef LinkKernels bound = LinkKernels(name, title, functions, <size_t>self.terms)
-        bound.interval = no_terms
         if series is not None:
             chebyshev = np.polynomial.chebyshev
             points = chebyshev.chebpts1(2 * SERIES_TERMS)

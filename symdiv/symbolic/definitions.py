@@ -18,6 +18,7 @@ from symdiv.symbolic.pair import Limits, Pair, has_kinks
 from symdiv.symbolic.problem import Problem
 from symdiv.symbolic.region import Region
 from symdiv.symbolic.results import ClosedForm, Solution, Validation, Values, Verdict
+from symdiv.symbolic.symmetry.arguments import by_structure
 from symdiv.symbolic.symmetry.verdict import decide
 from symdiv.symbolic.timelimit import TimeLimitError, run_limited
 
@@ -144,6 +145,10 @@ class Definition:
         verdict = decide(self._problem, q, self.time_limit)
         evidence = tuple(replace(c, values=self._own(c.values)) for c in verdict.evidence)
         return replace(verdict, evidence=evidence, witness=verdict.witness and evidence[-1])
+
+    def _is_plainly_symmetric(self) -> bool:
+        """Return whether symmetry is proved with no integral, and so with no time limit."""
+        return by_structure(self._problem, None) is not None
 
     def symmetric_values(
         self, parameter: Any = None, order: Any = None, at: Mapping[Any, Any] | None = None

@@ -8,6 +8,7 @@ its parent closes, however the parent ended.
 """
 
 import atexit
+import gc
 import os
 import pickle
 import queue
@@ -153,6 +154,7 @@ def _send(message: object, stream: IO[bytes]) -> None:
 def _serve() -> None:
     """Answer requests from standard input until it closes."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which then kills us.
+    gc.set_threshold(200_000)  # SymPy makes many objects and few cycles.
     replies, sys.stdout = sys.stdout.buffer, sys.stderr
     requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
 

@@ -72,6 +72,14 @@ def test_closed_forms_keep_their_accuracy_in_the_links_own_parameter(name, rever
         assert_allclose(got, exact(name, values, order, reverse), rtol=2e-14)
 
 
+def test_apply_takes_the_links_own_parameter():
+    assert build("ph").apply(stats.expon(), 3).logsf(100) == pytest.approx(-300, rel=1e-13)
+    with pytest.raises(ValueError, match="q must be inside"):
+        build("ph").apply(stats.expon(), -1)
+    with pytest.raises(ValueError, match="needs a location link"):
+        build("kumaraswamy").apply(stats.expon(), 1, 2)
+
+
 def test_no_effect_the_pole_and_values_outside_the_domain():
     link = build("ph")
     assert_array_equal(link.kl([1, -1, np.nan]), [0, np.nan, np.nan])

@@ -1092,6 +1092,9 @@ KERNEL int yang_prentice_axis_0(double *at, double *points) {
     const vd x13 = v_set(at[1]) + x12;
     const vd x14 = v_abs(x13);
     const vd x15 = x11 + x14;
+    const vm m19 = v_lt(x4, v_set(0.0));
+    const vd x20 = v_select(m19, x5, v_set(0.0));
+    const vd x21 = v_set(4.0) + x20;
     at[3] = x5[0];
     at[4] = x4[0];
     at[5] = x7[0];
@@ -1099,11 +1102,100 @@ KERNEL int yang_prentice_axis_0(double *at, double *points) {
     at[7] = x10[0];
     at[8] = x15[0];
     points[0] = v_set(-INFINITY)[0];
-    points[1] = v_set(INFINITY)[0];
+    points[1] = x21[0];
     points[2] = v_set(0.0)[0];
     points[3] = x5[0];
     points[4] = x12[0];
     return 5;
+}
+
+KERNEL void yang_prentice_logs_1(const double *at, const double *x, double *out) {
+    for (size_t i = 0; i < NODES; i += LANES) {
+        const vd t = v_load(x + i, LANES, 0);
+        const vd x11 = v_exp(t);
+        const vd x12 = v_set(at[3]) + x11;
+        const vd x13 = v_set(at[5]) + x12;
+        const vd x14 = v_max(v_set(0.0), x13);
+        const vd x15 = v_abs(x13);
+        const vd x16 = -x15;
+        const vd x17 = v_exp(x16);
+        const vd x18 = v_log1p(x17);
+        const vd x19 = x14 + x18;
+        const vd x20 = v_fma(v_set(at[6]), x19, v_set(at[1]));
+        const vd x21 = -x12;
+        const vd x22 = v_set(at[4]) + x21;
+        const vd x23 = v_max(v_set(0.0), x22);
+        const vd x24 = v_abs(x22);
+        const vd x25 = -x24;
+        const vd x26 = v_exp(x25);
+        const vd x27 = v_log1p(x26);
+        const vd x28 = x23 + x27;
+        const vd x29 = -x28;
+        const vd x30 = x20 + x29;
+        const vd x31 = t + x30;
+        const vd x32 = v_max(v_set(0.0), x21);
+        const vd x33 = v_abs(x21);
+        const vd x34 = -x33;
+        const vd x35 = v_exp(x34);
+        const vd x36 = v_log1p(x35);
+        const vd x37 = x32 + x36;
+        const vd x38 = -x37;
+        const vd x39 = v_max(v_set(0.0), x12);
+        const vd x40 = v_abs(x12);
+        const vd x41 = -x40;
+        const vd x42 = v_exp(x41);
+        const vd x43 = v_log1p(x42);
+        const vd x44 = x39 + x43;
+        const vd x45 = -x44;
+        const vd x46 = x38 + x45;
+        const vd x47 = t + x46;
+        const vm m49 = v_lt(v_set(at[9]), v_set(1.0));
+        const vm m51 = v_lt(x12, v_set(0.0));
+        const vd x52 = v_select(m51, x42, v_set(1.0));
+        const vd x53 = v_set(1.0) + x42;
+        const vd x54 = x52 / x53;
+        const vd x55 = v_set(at[8]) * x54;
+        const vd x56 = v_log1p(x55);
+        const vd x57 = v_fma(v_set(at[7]), x19, v_set(at[0]));
+        const vd x58 = v_fma(v_set(-2.0), x56, x57);
+        const vd x59 = -x46;
+        const vd x60 = x59 + x30;
+        const vd x61 = v_select(m49, x58, x60);
+        v_store(out + 0 * NODES + i, LANES, x31);
+        v_store(out + 1 * NODES + i, LANES, x47);
+        v_store(out + 2 * NODES + i, LANES, x61);
+    }
+}
+
+KERNEL int yang_prentice_axis_1(double *at, double *points) {
+    const vd x4 = -v_set(at[1]);
+    const vd x5 = x4 + v_set(at[0]);
+    const vm m7 = v_lt(x5, v_set(0.0));
+    const vd x8 = -x5;
+    const vd x9 = v_select(m7, x8, v_set(0.0));
+    const vd x10 = v_set(4.0) + x9;
+    const vd x11 = v_exp(v_set(at[1]));
+    const vd x12 = -x11;
+    const vd x13 = v_expm1(v_set(at[1]));
+    const vd x14 = -x13;
+    const vd x15 = v_expm1(x5);
+    const vd x16 = v_abs(v_set(at[1]));
+    const vd x17 = -v_set(at[0]);
+    const vd x18 = v_set(at[1]) + x17;
+    const vd x19 = v_abs(x18);
+    const vd x20 = x16 + x19;
+    at[3] = x10[0];
+    at[4] = x8[0];
+    at[5] = x5[0];
+    at[6] = x12[0];
+    at[7] = x14[0];
+    at[8] = x15[0];
+    at[9] = x20[0];
+    points[0] = v_set(-INFINITY)[0];
+    points[1] = v_set(INFINITY)[0];
+    points[2] = v_set(0.0)[0];
+    points[3] = x4[0];
+    return 4;
 }
 
 KERNEL void gaussian_copula_size(const double **in, double order, double *out, size_t n) {
@@ -2528,31 +2620,32 @@ KERNEL int wrapped_cauchy_copula_axis_1(double *at, double *points) {
 }
 
 static const integrand integrands[] = {
-    {"cauchy", 1, cauchy_size, {cauchy_known, cauchy_known}, 1, 2, {
+    {"cauchy", 1, cauchy_size, {cauchy_known, cauchy_known}, 1, 1, 2, {
       {{cauchy_axis_0}, cauchy_logs_0},
       {{cauchy_axis_1}, cauchy_logs_1},}},
-    {"hypsecant", 1, cauchy_size, {cauchy_known, cauchy_known}, 1, 2, {
+    {"hypsecant", 1, cauchy_size, {cauchy_known, cauchy_known}, 1, 1, 2, {
       {{hypsecant_axis_0}, hypsecant_logs_0},
       {{hypsecant_axis_1}, hypsecant_logs_1},}},
-    {"student_t", 2, student_t_size, {cauchy_known, cauchy_known}, 1, 2, {
+    {"student_t", 2, student_t_size, {cauchy_known, cauchy_known}, 1, 1, 2, {
       {{student_t_axis_0}, student_t_logs_0},
       {{student_t_axis_1}, student_t_logs_1},}},
-    {"yang_prentice", 2, yang_prentice_size, {yang_prentice_known, yang_prentice_known_reverse}, 0, 1, {
-      {{yang_prentice_axis_0}, yang_prentice_logs_0},}},
-    {"gaussian_copula", 1, gaussian_copula_size, {gaussian_copula_known, gaussian_copula_known_reverse}, 0, 0},
-    {"fgm_copula", 1, fgm_copula_size, {fgm_copula_known, fgm_copula_known_reverse}, 0, 2, {
+    {"yang_prentice", 2, yang_prentice_size, {yang_prentice_known, yang_prentice_known_reverse}, 0, 0, 2, {
+      {{yang_prentice_axis_0}, yang_prentice_logs_0},
+      {{yang_prentice_axis_1}, yang_prentice_logs_1},}},
+    {"gaussian_copula", 1, gaussian_copula_size, {gaussian_copula_known, gaussian_copula_known_reverse}, 0, 1, 0},
+    {"fgm_copula", 1, fgm_copula_size, {fgm_copula_known, fgm_copula_known_reverse}, 0, 1, 2, {
       {{fgm_copula_axis_0}, fgm_copula_logs_0},
       {{fgm_copula_axis_1}, fgm_copula_logs_1},}},
-    {"frank_copula", 1, cauchy_size, {cauchy_known, cauchy_known}, 0, 1, {
+    {"frank_copula", 1, cauchy_size, {cauchy_known, cauchy_known}, 0, 1, 1, {
       {{frank_copula_axis_1, frank_copula_axis_0}, frank_copula_logs_0},}},
-    {"clayton_copula", 1, clayton_copula_size, {clayton_copula_known, clayton_copula_known_reverse}, 0, 1, {
+    {"clayton_copula", 1, clayton_copula_size, {clayton_copula_known, clayton_copula_known_reverse}, 0, 1, 1, {
       {{clayton_copula_axis_1, clayton_copula_axis_0}, clayton_copula_logs_0},}},
-    {"gumbel_copula", 1, gumbel_copula_size, {clayton_copula_known, clayton_copula_known_reverse}, 0, 1, {
+    {"gumbel_copula", 1, gumbel_copula_size, {clayton_copula_known, clayton_copula_known_reverse}, 0, 1, 1, {
       {{gumbel_copula_axis_1, gumbel_copula_axis_0}, gumbel_copula_logs_0},}},
-    {"student_t_copula", 2, student_t_copula_size, {student_t_copula_known, student_t_copula_known_reverse}, 0, 2, {
+    {"student_t_copula", 2, student_t_copula_size, {student_t_copula_known, student_t_copula_known_reverse}, 0, 0, 2, {
       {{student_t_copula_axis_1, student_t_copula_axis_0}, student_t_copula_logs_0},
       {{student_t_copula_axis_3, student_t_copula_axis_2}, student_t_copula_logs_1},}},
-    {"wrapped_cauchy_copula", 1, wrapped_cauchy_copula_size, {cauchy_known, cauchy_known}, 1, 2, {
+    {"wrapped_cauchy_copula", 1, wrapped_cauchy_copula_size, {cauchy_known, cauchy_known}, 1, 1, 2, {
       {{wrapped_cauchy_copula_axis_0}, hypsecant_logs_0},
       {{wrapped_cauchy_copula_axis_1}, hypsecant_logs_1},}},
     {NULL},

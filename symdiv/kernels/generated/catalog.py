@@ -3,9 +3,11 @@
 # ruff: noqa: E501
 """Facts about the built-in links and copulas."""
 
+import functools
+
 import numpy
 
-from symdiv.kernels.facts import Facts
+from symdiv.kernels.facts import Facts, Transfer
 
 # fmt: off
 LINKS = (
@@ -39,6 +41,12 @@ LINKS = (
         'change-point', 'change point', (), 'change_point', row=5,
         symmetric=True,
         domains=((-numpy.inf, numpy.inf),),
+        transfer=Transfer(
+            lambda odds, theta: numpy.select([numpy.less(odds, -theta),True], [odds + theta - numpy.logaddexp(odds, numpy.log(-numpy.expm1(odds + theta))),odds + theta + numpy.logaddexp(-odds, numpy.log(-numpy.expm1(-odds - theta)))], default=numpy.nan),
+            lambda odds, theta: numpy.select([numpy.less(odds, theta),True], [odds - theta - numpy.logaddexp(odds, numpy.log(-numpy.expm1(odds - theta))),odds - theta + numpy.logaddexp(-odds, numpy.log(-numpy.expm1(-odds + theta)))], default=numpy.nan),
+            lambda odds, theta: numpy.select([numpy.less(odds, -theta),True], [theta,-theta], default=numpy.nan),
+            lambda odds, theta: 0,
+        ),
     ),
     Facts(
         'cauchy', 'generalised Cauchy', ('cauchit',), 'cauchy', row=6,
@@ -60,6 +68,12 @@ LINKS = (
         'yang-prentice', 'Yang-Prentice', (), 'yang_prentice', row=9,
         symmetric=False,
         domains=((-400.0, 400.0), (-400.0, 400.0)),
+        transfer=Transfer(
+            lambda odds, theta_1, theta_2: functools.reduce(numpy.minimum, [theta_2 + functools.reduce(numpy.minimum, [odds + theta_1 - theta_2 + 40, 0]) + numpy.log(numpy.logaddexp(0, functools.reduce(numpy.maximum, [odds + theta_1 - theta_2, -40]))) + 40, 0]) + numpy.exp(functools.reduce(numpy.maximum, [theta_2 + functools.reduce(numpy.minimum, [odds + theta_1 - theta_2 + 40, 0]) + numpy.log(numpy.logaddexp(0, functools.reduce(numpy.maximum, [odds + theta_1 - theta_2, -40]))), -40])) + numpy.log(-numpy.expm1(-numpy.exp(functools.reduce(numpy.maximum, [theta_2 + functools.reduce(numpy.minimum, [odds + theta_1 - theta_2 + 40, 0]) + numpy.log(numpy.logaddexp(0, functools.reduce(numpy.maximum, [odds + theta_1 - theta_2, -40]))), -40])))),
+            lambda odds, theta_1, theta_2: -theta_1 + theta_2 + functools.reduce(numpy.minimum, [-theta_2 + functools.reduce(numpy.minimum, [odds + 40, 0]) + numpy.log(numpy.logaddexp(0, functools.reduce(numpy.maximum, [odds, -40]))) + 40, 0]) + numpy.exp(functools.reduce(numpy.maximum, [-theta_2 + functools.reduce(numpy.minimum, [odds + 40, 0]) + numpy.log(numpy.logaddexp(0, functools.reduce(numpy.maximum, [odds, -40]))), -40])) + numpy.log(-numpy.expm1(-numpy.exp(functools.reduce(numpy.maximum, [-theta_2 + functools.reduce(numpy.minimum, [odds + 40, 0]) + numpy.log(numpy.logaddexp(0, functools.reduce(numpy.maximum, [odds, -40]))), -40])))),
+            lambda odds, theta_1, theta_2: theta_1 - numpy.expm1(theta_2)*numpy.logaddexp(0, odds + theta_1 - theta_2) - 2*numpy.logaddexp(theta_1 - theta_2 - numpy.logaddexp(0, -odds), -numpy.logaddexp(0, odds)),
+            lambda odds, theta_1, theta_2: -numpy.expm1(theta_2)/(numpy.exp(-odds - theta_1 + theta_2) + 1) - 2/((numpy.exp(odds) + 1)*(numpy.exp(-theta_1 + theta_2 + numpy.logaddexp(0, -odds) - numpy.logaddexp(0, odds)) + 1)) + 2/((1 + numpy.exp(-odds))*(numpy.exp(theta_1 - theta_2 - numpy.logaddexp(0, -odds) + numpy.logaddexp(0, odds)) + 1)),
+        ),
     ),
 )
 

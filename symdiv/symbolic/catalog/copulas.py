@@ -2,6 +2,7 @@
 
 from sympy import (
     Abs,
+    EulerGamma,
     Expr,
     Interval,
     S,
@@ -10,6 +11,7 @@ from sympy import (
     cos,
     digamma,
     exp,
+    expint,
     hyper,
     log,
     loggamma,
@@ -194,6 +196,9 @@ def _gumbel() -> Entry:
         "gumbel",
         "Gumbel",
         Copula(c * (total + theta - 1), u, v, {theta: Interval(1, oo)}),
+        stated=Forms(
+            EulerGamma - 1 + log(theta - 1) + (1 + exp(theta - 1) * expint(1, theta - 1)) / theta
+        ),
         integrals=Integrals(theta - 1, (patch,), margins=(2 - q, 1 - (q - 1) * z)),
     )
 
@@ -252,6 +257,7 @@ def _wrapped_cauchy() -> Entry:
         Copula(c, u, v, {rho: CORRELATIONS}),
         stated=Forms(kl, kl, hyper([s, 1 - s], [1], -(rho**2) / (1 - rho**2))),
         integrals=student.shifted(_odds(rho), S.One, gap, log(gap)),
+        symmetry_proof="wrapped_cauchy_copula",
     )
 
 

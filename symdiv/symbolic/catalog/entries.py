@@ -21,6 +21,9 @@ s = Symbol("s", real=True)
 #: The arguments of `Tail.series`.
 w, draw = Symbol("w", real=True), Symbol("draw", positive=True)
 
+#: The log odds F / S of a distribution, at some time.
+odds = Symbol("odds", real=True)
+
 
 @dataclass(frozen=True)
 class Patch:
@@ -79,6 +82,18 @@ class Tail:
 
 
 @dataclass(frozen=True)
+class Transfer:
+    """A survival link G as a map of `odds`, which unlike a probability has digits in both tails.
+
+    `log_slope` is log G' at the baseline's odds. A location link needs none of this.
+    """
+
+    forward: Expr
+    inverse: Expr
+    log_slope: Expr
+
+
+@dataclass(frozen=True)
 class Forms:
     """Closed forms in the definition's parameters, as a textbook would print them."""
 
@@ -93,6 +108,8 @@ class Entry:
 
     With `integrals`, the generator derives no Rényi divergence, and a Kullback-Leibler divergence
     only if `derives_kl`. `limits` narrows a parameter's domain to what the integrals can serve.
+    The generator proves symmetry where no integral is needed; otherwise `symmetry_proof` may name
+    the theorem in `symdiv.proofs` that does.
     """
 
     name: str
@@ -102,7 +119,9 @@ class Entry:
     stated: Forms = Forms()
     integrals: Integrals | None = None
     tail: Tail | None = None
+    transfer: Transfer | None = None
     derives_kl: bool = False
+    symmetry_proof: str = ""
     limits: Mapping[Symbol, Interval] = field(default_factory=dict)
 
     @property

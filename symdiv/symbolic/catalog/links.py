@@ -1,19 +1,63 @@
 """The built-in links. In each, θ = 0 is no effect and a positive θ means earlier events."""
 
-from sympy import Abs, Interval, Piecewise, S, Symbol, cosh, exp, hyper, log, oo, pi, sinh, sqrt
+from sympy import (
+    Abs,
+    Expr,
+    Interval,
+    Piecewise,
+    S,
+    Symbol,
+    cosh,
+    exp,
+    hyper,
+    log,
+    oo,
+    pi,
+    sinh,
+    sqrt,
+)
 from sympy.codegen.cfunctions import expm1, log1p
+from sympy.codegen.numpy_nodes import logaddexp, maximum, minimum
 
 from symdiv.symbolic import LocationLink, SurvivalLink
 from symdiv.symbolic.catalog import student
-from symdiv.symbolic.catalog.entries import Entry, Forms, Integrals, Patch, Tail, s, shape, z
+from symdiv.symbolic.catalog.entries import (
+    Entry,
+    Forms,
+    Integrals,
+    Patch,
+    Tail,
+    Transfer,
+    odds,
+    s,
+    shape,
+    z,
+)
 from symdiv.symbolic.stabilise.halves import t
 from symdiv.symbolic.stabilise.lowering import q
 from symdiv.symbolic.stabilise.primitives import atan_ratio, below, expit, grouped, softplus
 
-x = Symbol("x", real=True)
+x, y = Symbol("x", real=True), Symbol("y", real=True)
 u = Symbol("u", positive=True)
 theta = Symbol("theta", real=True)
-p = 1 / (1 + exp(-theta))
+
+
+def _change_point() -> Entry:
+    """F is multiplied by exp(θ) up to odds of -θ, and from there on S is divided by it."""
+    p = 1 / (1 + exp(-theta))
+    G = Piecewise(((1 - p) * u / p, u < p), (1 - p + p * (u - p) / (1 - p), True))
+
+    def early(at: Expr, effect: Expr) -> Expr:
+        return at + effect - logaddexp(at, log(-expm1(at + effect)))
+
+    forward = Piecewise((early(odds, theta), odds < -theta), (-early(-odds, -theta), True))
+    log_slope = Piecewise((theta, odds < -theta), (-theta, True))
+    return Entry(
+        "change-point",
+        "change point",
+        SurvivalLink(G, u, {theta: S.Reals}),
+        transfer=Transfer(forward, forward.subs(theta, -theta), log_slope),
+    )
 
 
 def _cauchy() -> Entry:
@@ -66,6 +110,14 @@ def _student() -> Entry:
     )
 
 
+def _scale_hazard(at: Expr, effect: Expr) -> Expr:
+    """Return what log odds `at` become when the cumulative hazard is scaled by exp(`effect`)."""
+    # Below -40, the log odds and the log of the hazard are the same double.
+    log_hazard = effect + log(logaddexp(0, maximum(at, -40))) + minimum(at + 40, 0)
+    hazard = exp(maximum(log_hazard, -40))
+    return hazard + log(-expm1(-hazard)) + minimum(log_hazard + 40, 0)
+
+
 def _yang_prentice() -> Entry:
     """The hazard ratio runs from exp(θ₁) at first to exp(θ₂) at last. x is the log odds of F_0."""
     short, long = Symbol("theta_1", real=True), Symbol("theta_2", real=True)
@@ -78,6 +130,17 @@ def _yang_prentice() -> Entry:
     second = grouped(-softplus(x) - softplus(-x))
     near = z - expm1(shape) * hazard - 2 * log1p(expit(x) * expm1(gap))
     ratio = below(Abs(z - shape) + Abs(shape), 1, near, first - second)
+
+    # With a low final hazard, f_θ lies near x = exp(-θ₂), so the late patch is in the log of x.
+    turn = grouped(below(gap, 0, -gap, 0) + 4)
+    late = [part.xreplace({x: grouped(turn + exp(y))}) for part in (first, second, ratio)]
+    patches = (
+        Patch(((x, -oo, turn, 0, -gap, -z),), first, second, ratio),
+        Patch(((y, -oo, oo, 0, -shape),), late[0] + y, late[1] + y, late[2]),
+    )
+
+    lead = short - long
+    growth = logaddexp(lead - logaddexp(0, -odds), -logaddexp(0, odds))
     return Entry(
         "yang-prentice",
         "Yang-Prentice",
@@ -88,9 +151,14 @@ def _yang_prentice() -> Entry:
         ),
         integrals=Integrals(
             short,
-            (Patch(((x, -oo, oo, 0, -gap, -z),), first, second, ratio),),
+            patches,
             margins=(1 + q * expm1(shape), 1 + (1 - q) * expm1(shape)),
             vanishes=False,
+        ),
+        transfer=Transfer(
+            _scale_hazard(odds + lead, long),
+            _scale_hazard(odds, -long) - lead,
+            short - expm1(long) * logaddexp(0, odds + lead) - 2 * growth,
         ),
         limits=dict.fromkeys((short, long), Interval(-400, 400)),
     )
@@ -107,15 +175,7 @@ LINKS = (
     ),
     Entry("probit", "generalised probit", LocationLink(exp(-(x**2) / 2) / sqrt(2 * pi), x)),
     Entry("laplace", "generalised Laplace", LocationLink(exp(-Abs(x)) / 2, x)),
-    Entry(
-        "change-point",
-        "change point",
-        SurvivalLink(
-            Piecewise(((1 - p) * u / p, u < p), (1 - p + p * (u - p) / (1 - p), True)),
-            u,
-            {theta: S.Reals},
-        ),
-    ),
+    _change_point(),
     _cauchy(),
     _hypsecant(),
     _student(),

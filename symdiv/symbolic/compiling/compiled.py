@@ -10,8 +10,10 @@ import sympy
 from numpy.typing import NDArray
 
 from symdiv import divergence
+from symdiv.divergence.laws import shifting
 from symdiv.divergence.links import evaluate
 from symdiv.kernels import LinkKernels, ufunc_at
+from symdiv.kernels.facts import Transfer
 from symdiv.symbolic.compiling import build
 from symdiv.symbolic.compiling.charts import theta
 from symdiv.symbolic.compiling.evaluation import Evaluator, make_segments
@@ -38,6 +40,7 @@ class CompiledLink(divergence.Link):
 
     def __init__(self, definition: Link, plan: Plan, library: ctypes.CDLL | None) -> None:
         self.definition, self.compiled = definition, library is not None
+        self._parameters, self._own = tuple(map(str, definition.parameters)), plan.at_effect
         self._at_effect = sympy.lambdify(theta, plan.at_effect, "numpy")
         self.methods, functions = {}, []
         segments = make_segments(plan, library)
@@ -78,10 +81,16 @@ class CompiledLink(divergence.Link):
         with np.errstate(over="ignore"):
             return super().renyi_at_effects(self._at_effect(effects), order, reverse)
 
-    def _check_count(self, values: tuple[Any, ...]) -> None:
-        if len(values) != len(self.definition.parameters):
-            names = ", ".join(map(str, self.definition.parameters))
-            raise TypeError(f"the link takes the parameters {names}, but got {len(values)} values")
+    def _bind(self, values: tuple[Any, ...]) -> Transfer:
+        self._check_count(values)
+        transfer, own = shifting(self.law), sympy.Dummy()
+        ((parameter, domain),) = self.definition.parameters.items()
+        (effect,) = sympy.solve(self._own - own, theta)
+        with np.errstate(all="ignore"):
+            effects = sympy.lambdify(own, effect, "numpy")(*values)
+        if not np.all(np.isfinite(effects) | np.isnan(values[0])):
+            raise ValueError(f"{parameter} must be inside {domain}")
+        return transfer.at(effects)
 
     def __repr__(self) -> str:
         return f"{self.definition!r}.compile()"

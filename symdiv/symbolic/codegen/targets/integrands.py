@@ -58,7 +58,7 @@ def _print_entry(definitions: Definitions, entry: Entry, integrals: Integrals) -
     ]
     patches = [print_patch(definitions, entry.prefix, patch) for patch in integrals.patches]
     fields = [f'"{entry.prefix}"', len(parameters), size, f"{{{', '.join(known)}}}"]
-    fields += [int(integrals.mirrored), len(patches)]
+    fields += [int(integrals.mirrored), int(integrals.vanishes), len(patches)]
     rows = "".join(f"\n      {patch}," for patch in patches)
     return f"    {{{', '.join(map(str, fields))}{f', {{{rows}}}' * bool(patches)}}},\n"
 
