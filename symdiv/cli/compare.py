@@ -34,7 +34,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "symdiv compare stays.csv 'y ~ age' --family negbin zip"
     )
     add_data_options(parser)
-    parser.add_argument("formula", nargs="*", metavar="FORMULA", help="such as 'y ~ age | sex'")
+    # With nargs="*", an option straight after FILE would end the formulas before they began.
+    formulas = parser.add_argument("formula", nargs="+", metavar="FORMULA", help="as in 'fit'")
+    formulas.required = False
     add = partial(parser.add_argument_group("models").add_argument, nargs="+", action="extend")
     add("--family", help=families.FAMILY_NAMES)
     add("--link", help="of survival or binomial models, such as: po ph")

@@ -24,7 +24,7 @@ def run(tmp_path, monkeypatch, capsys):
 
 
 def test_compare_as_json_with_a_plot(run, tmp_path):
-    command = "compare stays.csv 'y ~ 1' --family negbin zip poisson --weights count"
+    command = "compare stays.csv --weights count 'y ~ 1' --family negbin zip poisson"
     rows = json.loads(run(f"{command} --format json --plot fits.svg"))["table"]
     assert [row["model"] for row in rows] == ["negbin", "zip", "poisson"]
     assert (rows[1]["kl"], rows[1]["vuong"]) == pytest.approx((43.02355227, 6.23890888))
