@@ -55,7 +55,7 @@ def stated(entry, values, order=1, reverse=False):
     gaps = [value - end for value in values for end in (0, 1)]
     sizes = [abs(mpmath.log10(abs(gap))) for gap in gaps if gap]
     lost = 5 * max(sizes) + abs(mpmath.log10(order)) - mpmath.log10(min(abs(order - 1), 1) or 1)
-    if entry in LINKS:  # Its forms may hold the exponential of an effect.
+    if entry in LINKS and form.has(sympy.exp):  # 1 - exp(θ) must keep its smaller term.
         lost += min(sum(map(abs, values)), 800) / 2
     with mpmath.workdps(int(20 + lost)):
         q = mpmath.mpf(order)
