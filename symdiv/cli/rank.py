@@ -97,7 +97,7 @@ def run(args: argparse.Namespace) -> int:
     if args.format == "table":
         shown = ranking.summary(table) if args.show in ("subsets", "sizes") else readable(table)
         text = f"{heading}\n\n{format_table(shown) if len(shown) else 'There are none.'}"
-        text += mention_the_rest(args) * (len(table) == top < len(ranking))
+        text += mention_the_rest(args) * (top == len(table) < len(ranking))
     write_result(args, heading, given | {"link": ranking.link.name} | facts, table, text)
     if args.plot:
         save_plot(args.plot, [report.figure(name) for name in args.figure or report.usual_figures])

@@ -23,7 +23,7 @@ def link_divergence(
     effects: ArrayLike | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw each link's divergence against the effect θ, in both directions if they differ.
+    """Draw each link's divergence against its one effect θ, in both directions if they differ.
 
     The defaults give Figure 2 of *Probability Link Models with Symmetric Information Divergence*.
     `effects` is the grid of θ, by default from -3 to 3. An infinite divergence leaves a gap.
@@ -47,19 +47,21 @@ def link_divergence(
     measure = (
         "Kullback-Leibler divergence" if order == 1 else f"Rényi divergence of order {order:g}"
     )
-    return finish(ax, "Effect θ = β'z", f"{measure} (nats)", legend="upper center")
+    return finish(ax, "Effect θ = β'z", f"{measure} (nats)")
 
 
 def link_density(
     link: str | Link = "po", effects: ArrayLike = (-2, -1, 1, 2), *, ax: Axes | None = None
 ) -> Axes:
-    """Draw a location link's density, f_θ / f_0 at each quantile of any baseline, for each θ."""
+    """Draw a link's density, f_θ / f_0 at each quantile of any baseline, for each θ."""
+    from scipy.stats import uniform
+
     link = divergence.link(link)
     quantiles = np.linspace(0, 1, 501)[1:-1]
-    positions, ax = link.law.ppf(quantiles), get_axes(ax)
+    ax = get_axes(ax)
     ax.axhline(1, color=GREY, linewidth=1, label="θ = 0")
     for number, effect in enumerate(np.atleast_1d(np.asarray(effects, float))):
-        ratios = np.exp(link.law.logpdf(positions + effect) - link.law.logpdf(positions))
+        ratios = link.apply(uniform(), effect).pdf(quantiles)
         ax.plot(quantiles, ratios, color=colour(number), label=f"θ = {effect:g}")
     ax.set(xlim=(0, 1), ylim=(0, min(ax.get_ylim()[1], 8)))
     title = f"The {literal(link.title)} link"

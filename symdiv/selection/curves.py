@@ -16,10 +16,12 @@ from symdiv.models.survival.cohort import Subjects
 from symdiv.models.survival.outcome import Array, Places
 from symdiv.models.survival.prediction import MAX_PREDICTIONS
 from symdiv.selection.enumeration import Members
-from symdiv.selection.fitting import fit_batch, map_batches
+from symdiv.selection.fitting import fit_batch, map_batches, split_by
 from symdiv.selection.information import mean_features
+from symdiv.selection.mixture import merge_shifts
 from symdiv.selection.study import Study
 
+_NO_TERMS = np.empty((1, 0), np.int16)
 _TIMES = 500
 _CELLS = 50_000  # the probabilities that are worked on at once
 
@@ -118,23 +120,12 @@ def _mix_batch(
     shares: Array | None,
     times: Array,
 ) -> Array:
-    pieces = predict_batch(study, members, subjects, times)
-    return _add_up(pieces, weights, shares, (len(subjects.matrix), len(times)))
-
-
-def _add_up(
-    pieces: Iterator[tuple[Any, slice, Array]],
-    weights: Array,
-    shares: Array | None,
-    shape: tuple[int, int],
-) -> Array:
-    total = np.zeros(shape if shares is None else (1, shape[1]))
-    for places, rows, values in pieces:
-        mixed = np.einsum("s,sit->it", weights[places], values)
-        if shares is None:
-            total[rows] += mixed
-        else:
-            total += np.einsum("i,it->t", shares[rows], mixed)
+    if shares is not None:
+        means = _each_batch(study, members, subjects, shares, times)
+        return np.einsum("s,st->t", weights, means)[None]
+    total = np.zeros((len(subjects.matrix), len(times)))
+    for places, rows, values in predict_batch(study, members, subjects, times):
+        total[rows] += np.einsum("s,sit->it", weights[places], values)
     return total
 
 
@@ -155,16 +146,28 @@ def each(
 def _each_batch(
     study: Study, members: Members, subjects: Subjects, shares: Array, times: Array
 ) -> Array:
-    means = np.zeros((len(members), len(times)))
-    for places, rows, values in predict_batch(study, members, subjects, times):
-        means[places] += np.einsum("i,sit->st", shares[rows], values)
+    """Subjects whose effects lie close together are merged, so a large study costs little more."""
+    means, link = np.zeros((len(members), len(times))), study.link
+    strata = np.zeros(len(shares), np.intp) if subjects.strata is None else subjects.strata
+    for fits in fit_batch(study, members, baselines=True):
+        assert fits.baselines is not None
+        for rows in split_by(strata):
+            features = subjects.matrix[rows[:, None], fits.columns] - fits.sample.centres
+            offset = 0 if subjects.offset is None else subjects.offset[rows]
+            knots = fits.sample.knots.find(times, strata[rows[0]])
+            for k in np.flatnonzero(fits.statuses == 0):
+                stop_if_abandoned()
+                effects = np.einsum("ij,j->i", features, fits.coefs[k]) + offset
+                shifts, masses = merge_shifts(link, effects, shares[rows])
+                for some in _blocks(len(shifts), len(times)):
+                    values = link.law.sf(fits.baselines[k, knots] + shifts[some, None])
+                    means[fits.places[k]] += np.einsum("i,it->t", masses[some], values)
     return means
 
 
 def null_curves(study: Study, subjects: Subjects, times: Array) -> Array:
     """Return the curves of the model with no terms, in an array (subjects, times)."""
-    nothing = np.empty((1, 0), np.int16)
-    return _mix_batch(replace(study, forced=()), nothing, np.ones(1), subjects, None, times)
+    return _mix_batch(replace(study, forced=()), _NO_TERMS, np.ones(1), subjects, None, times)
 
 
 def observed(study: Study, times: Array) -> Array:
@@ -188,11 +191,14 @@ def shift_null(
         origins = mean_features(study.matrix[complete], own, subjects.strata)
     features = subjects.matrix - origins
 
-    def pieces() -> Iterator[tuple[slice, slice, Array]]:
-        nothing = np.empty((1, 0), np.int16)
-        for _, rows, null in predict_batch(replace(study, forced=()), nothing, subjects, times):
-            positions = law.isf(null)
-            for some in _blocks(len(weights), null.size):
-                yield some, rows, law.sf(positions + (coefs[some] @ features[rows].T)[..., None])
-
-    return _add_up(pieces(), weights, shares, (len(features), len(times)))
+    total = np.zeros((len(features) if shares is None else 1, len(times)))
+    for _, rows, null in predict_batch(replace(study, forced=()), _NO_TERMS, subjects, times):
+        positions, mixed = law.isf(null), np.zeros(null.shape[1:])
+        for some in _blocks(len(weights), null.size):
+            values = law.sf(positions + (coefs[some] @ features[rows].T)[..., None])
+            mixed += np.einsum("s,sit->it", weights[some], values)
+        if shares is None:
+            total[rows] = mixed
+        else:
+            total += np.einsum("i,it->t", shares[rows], mixed)
+    return total

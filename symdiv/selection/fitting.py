@@ -110,7 +110,11 @@ def share_rows(lost: Mask) -> list[Places]:
     """Group fits by the rows that they lose, which `lost` marks for each."""
     if not lost.any():
         return [np.arange(len(lost))]
-    kinds = group_rows(lost)[1]
+    return split_by(group_rows(lost)[1])
+
+
+def split_by(kinds: Places) -> list[Places]:
+    """Return the places of each kind."""
     order = np.argsort(kinds, kind="stable")
     return np.split(order, np.flatnonzero(np.diff(kinds[order])) + 1)
 

@@ -43,7 +43,7 @@ def mixture_divergences(link: Link, effects: Array, weights: Array) -> Array:
     The weights sum to 1. An integral that does not settle is NaN.
     """
     mean = np.einsum("j,j", weights, effects)
-    shifts, masses = merge_shifts(effects, weights, _BIN * _place(link)[1])
+    shifts, masses = merge_shifts(link, effects, weights)
     to_null, to_mean, jensen_shannon = _integrals(link, shifts, masses, mean)
 
     def expected(differences: Array, shares: Array) -> Array:
@@ -79,10 +79,10 @@ def _place(link: Link) -> tuple[float, float, Array]:
     return median, width, width * np.r_[-_REACHES[: below + 1], _REACHES[: above + 1]]
 
 
-def merge_shifts(shifts: Array, weights: Array, width: float) -> tuple[Array, Array]:
+def merge_shifts(link: Link, shifts: Array, weights: Array) -> tuple[Array, Array]:
     """Replace the shifts in each bin by two with the same first three moments: a Gauss rule."""
     lowest = shifts.min()
-    width = min(width, (shifts.max() - lowest) / 8) or 1
+    width = min(_BIN * _place(link)[1], (shifts.max() - lowest) / 8) or 1
     bins = ((shifts - lowest) / width).astype(np.intp)
     if bins.max() > len(bins):
         bins = np.unique(bins, return_inverse=True)[1]

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import textbook
-from likelihoods import PBC_FORMULA
+from likelihoods import PBC_FORMULA, simulate
 from numpy.testing import assert_allclose
 from scipy import special, stats
 
@@ -91,6 +91,16 @@ def test_the_curve_is_the_weighted_mean_of_separate_fits(link, method, pbc):
     assert_allclose(average.model_survival(new, times), curves.mean(axis=2).T, rtol=1e-6)
     everyone = average.survival(pbc, times).mean(axis=1)
     assert_allclose(average.survival(times=times)["average"], everyone)
+
+
+@pytest.mark.parametrize("link", ["po", "ph", "cauchy"])
+def test_merging_subjects_keeps_the_mean_curve(link):
+    X, time, _ = simulate(3000, 2)
+    data, times = {"a": X[:, 0], "b": X[:, 1], "time": time}, [0.1, 1, 20]
+    average = sd.rank("time ~ a + b", data, link).average()
+    for baseline in ("fitted", "null"):
+        each, mean = (average.survival(who, times, baseline=baseline) for who in (data, None))
+        assert_allclose(mean["average"], each.mean(axis=1), rtol=0, atol=1e-8)
 
 
 def test_the_papers_curve_shifts_kaplan_meiers(pbc):
