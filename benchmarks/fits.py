@@ -1,98 +1,79 @@
-"""Time survival fits against SurPyval, and ranking through each interface."""
+"""Time survival fits against SurPyval, and against R's survival and timereg.
+
+R's times leave out its start and the reading of the data.
+"""
 
 import subprocess
-import sys
 import tempfile
-import tracemalloc
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import surpyval
-from timing import duration, print_header, print_row, race
+from ranking import FORMULA, as_table, simulate
+from timing import Row, contest, print_rows, race
 
 import symdiv as sd
 
 
-def simulate(n, p):
-    """Draw from a proportional odds model, with about 40% of the times censored."""
-    rng = np.random.default_rng(n)
-    X = rng.normal(size=(n, p))
-    time = np.exp(rng.logistic(size=n) - X @ np.linspace(-0.6, 0.8, p))
-    censoring = np.exp(rng.logistic(0.7, size=n))
-    return X, np.minimum(time, censoring), time <= censoring
+def size(X):
+    return f"n = {len(X):,}, p = {X.shape[1]}"
 
 
-def pbc():
-    data = sd.datasets.load_pbc().query("status != 1").dropna(subset="protime")
-    X = np.c_[data[["age", "edema"]], np.log(data[["albumin", "bili", "protime"]])]
-    return X, data["time"].to_numpy(float), data["status"].to_numpy() == 2
+def design(times):
+    """Return entry times, and clusters of about five."""
+    rng = np.random.default_rng(0)
+    return times * rng.uniform(0, 0.9, len(times)), rng.integers(0, len(times) // 5, len(times))
 
 
-def as_table(X, time, event):
-    data = pd.DataFrame(X).add_prefix("x")
-    return f"Surv(time, event) ~ {' + '.join(data)}", data.assign(time=time, event=event)
-
-
-def against_surpyval(label, X, time, event):
-    formula, data = as_table(X, time, event)
-    censored = (~event).astype(int)
-    times = race(
-        {
-            "peer": lambda: surpyval.ProportionalOdds.fit(time, X, censored),
-            "arrays": lambda: sd.fit_survival_arrays(X, time, event).coef,
-            "formula": lambda: sd.fit_survival(formula, data).coef,
-        },
-        seconds=1,
-    )
-    ours = [
-        f"{duration(times[k])} ({times['peer'] / times[k]:.1f}x)" for k in ("arrays", "formula")
-    ]
-    print_row(label, *X.shape, duration(times["peer"]), *ours)
-
-
-def scaling(link, method):
-    cells = []
-    for n in (1_000, 100_000, 1_000_000):
-        data = simulate(n, 10)
-        call = {"fit": lambda data=data: sd.fit_survival_arrays(*data, link, method)}
-        cells.append(duration(race(call, rounds=2)["fit"]))
-    tracemalloc.start()
-    call["fit"]()
-    peak = tracemalloc.get_traced_memory()[1] / sum(array.nbytes for array in data)
-    tracemalloc.stop()
-    print_row(link, method, *cells, f"{peak:.1f}")
-
-
-def ranking(label, X, time, event):
-    formula, data = as_table(X, time, event)
+def against_r(task, peer, ours, X, times, event):
     with tempfile.TemporaryDirectory() as folder:
-        data.to_csv(path := Path(folder, "data.csv"), index=False)
-        command = [sys.executable, "-m", "symdiv", "rank", path, formula, "--top", "10"]
+        np.vstack([times, event, *design(times), X.T]).tofile(path := Path(folder, "data"))
+        command = ["Rscript", Path(__file__).with_suffix(".R"), peer, path, str(len(X))]
+        theirs = float(subprocess.check_output(command))
+    return Row(task, size(X), race({"": ours}, seconds=0.5)[""], f"R's {peer}", theirs)
+
+
+def rows():
+    for n, p in ((50, 2), (400, 5), (5_000, 30), (100_000, 10)):
+        X, times, event = data = simulate(n, p)
+        peers = {"SurPyval": partial(surpyval.ProportionalOdds.fit, times, X, 1 - event)}
         calls = {
-            "library": lambda: sd.rank(formula, data).table,
-            "command": lambda: subprocess.run(command, check=True, capture_output=True),
+            "arrays": partial(sd.fit_survival_arrays, *data),
+            "a formula": partial(sd.fit_survival, FORMULA, as_table(*data)),
         }
-        times = race(calls, rounds=2)
-    print_row(label, len(X), 2 ** X.shape[1] - 1, *map(duration, times.values()))
+        for source, call in calls.items():
+            yield contest(f"Proportional odds, from {source}", size(X), call, peers, rounds=2)
+
+    for link, peer, sizes in (
+        ("po", "prop.odds", ((391, 5), (1_000, 10))),
+        ("ph", "coxph.fit", ((1_000, 10), (100_000, 10), (20_000, 100))),
+    ):
+        for data in (simulate(n, p) for n, p in sizes):
+            ours = partial(sd.fit_survival_arrays, *data, link, "partial")
+            yield against_r(f"Partial likelihood, {link}", peer, ours, *data)
+
+    data = simulate(20_000, 10)
+    cox, (entry, cluster) = partial(sd.fit_survival_arrays, *data, "ph", "partial"), design(data[1])
+    ours = partial(cox, entry=entry, strata=cluster % 10, cluster=cluster)
+    yield against_r("Cox, with truncation, strata and clusters", "coxph", ours, *data)
+    yield against_r(
+        "Cox, and a curve with its band",
+        "survfit",
+        lambda: cox().predict_survival(data[0][0]),
+        *data,
+    )
 
 
-def main():
-    print_header("data", "n", "p", "SurPyval", "`fit_survival_arrays`", "`fit_survival`")
-    against_surpyval("PBC", *pbc())
-    for n, p in ((50, 2), (5_000, 30), (100_000, 10)):
-        against_surpyval("simulated", *simulate(n, p))
-    print_header("link", "method", "n = 1e3", "n = 1e5", "n = 1e6", "peak memory / data, n = 1e6")
-    for link, method in [(k, "mle") for k in ("po", "ph", "probit")] + [
-        ("ph", "partial"),
-        ("po", "partial"),
-    ]:
-        scaling(link, method)
-    print_header("data", "n", "subsets", "`rank`", "`symdiv rank`")
-    ranking("PBC", *pbc())
-    for n, p in ((400, 15), (100_000, 6)):
-        ranking("simulated", *simulate(n, p))
+def print_scaling():
+    """Print the time for each row, which a linear method keeps level."""
+    for link, method in (("po", "mle"), ("ph", "partial"), ("po", "partial")):
+        for n in (1_000, 30_000, 1_000_000):
+            call = partial(sd.fit_survival_arrays, *simulate(n, 10), link, method)
+            seconds = race({"": call}, rounds=1)[""]
+            print(f"{link}, {method}, n = {n:,}: {seconds / n * 1e6:.2f} µs a row")
 
 
 if __name__ == "__main__":
-    main()
+    print_rows(rows())
+    print_scaling()

@@ -91,7 +91,7 @@ def _run_survival(args: argparse.Namespace) -> int:
 
         panels: list[Any] = [partial(plots.calibration, fit)]
         if rows is not None:
-            labels = args.at and [_label(point) for point in args.at]
+            labels = args.at and [_label(each) for each in args.at]
             band = {"level": level, "given": args.given}
             panels.insert(0, partial(plots.predicted_curves, fit, rows, labels=labels, **band))
         save_plot(args.plot, panels)
@@ -126,8 +126,8 @@ def _new_rows(args: argparse.Namespace, fit: SurvivalFit) -> pd.DataFrame | None
     return load(argparse.Namespace(**options), args.formula.partition("~")[2])
 
 
-def _label(point: dict[str, object]) -> str:
-    shown = {k: f"{v:g}" if isinstance(v, float) else v for k, v in point.items()}
+def _label(values: dict[str, object]) -> str:
+    shown = {k: f"{v:g}" if isinstance(v, float) else v for k, v in values.items()}
     return ", ".join(f"{name} = {value}" for name, value in shown.items())
 
 

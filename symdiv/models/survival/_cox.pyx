@@ -63,7 +63,7 @@ cdef class CoxLikelihood(PartialLikelihood):
                 self.times[k].staying = self.arrived[k] - sample._first[k]
 
     def weight_slopes(self, coef):
-        cdef Py_ssize_t i, k
+        cdef Py_ssize_t i, k, first
         cdef double[::1] slopes = np.zeros(self.sample.rows)
         self.place(coef)
         with nogil:
@@ -71,7 +71,8 @@ cdef class CoxLikelihood(PartialLikelihood):
             self.sum_risk_sets(0)
             self.sum_exposures()
             for k in range(self.sample.times):
-                for i in range(self.sample._first[k], self.sample._first[k] + self.sample._deaths[k]):
+                first = self.sample._first[k]
+                for i in range(first, first + self.sample._deaths[k]):
                     slopes[i] = self.eta[i] - self.times[k].top - self.times[k].log_total
             for i in range(self.sample.rows):
                 slopes[i] -= self.expected[i]
@@ -121,7 +122,7 @@ cdef class CoxLikelihood(PartialLikelihood):
     cdef double sum_risk_sets(self, Py_ssize_t p) except? -1 nogil:
         """Return the log-likelihood, and subtract the outer products of `p` risk-set means."""
         cdef Py_ssize_t i, j, k, first, stop
-        cdef double loglik = 0, inverse, weight
+        cdef double loglik = 0, product = 1, inverse, weight
         cdef const double *totals = self.totals
         cdef double *means
         cdef Time *time
@@ -139,25 +140,29 @@ cdef class CoxLikelihood(PartialLikelihood):
             for i in range(first, stop):
                 self.total += self.add_row(i, self.risks[i], self.totals, p)
 
-            weight, inverse, means = self.event_weights[k], 1 / self.total, self.means + self.waiting
+            weight, inverse = self.event_weights[k], 1 / self.total
+            means = self.means + self.waiting
             for j in range(p):
                 means[j * STRIDE] = totals[j]
             self.hold(weight * inverse * inverse, p)
-            time.top, time.log_total = self.top, log(self.total)
-            time.hazard = time.tied_hazard = weight * inverse
-            if self.sample._deaths[k] == 1:
-                loglik += weight * (self.eta[first] - self.top - time.log_total)
-            else:
+            time.top, time.hazard, time.tied_hazard = self.top, weight * inverse, weight * inverse
+            if self.sample._deaths[k] > 1 or self.weights != NULL or not p:
                 loglik += self.break_tie(k, p)
+            else:  # the usual case, in which many events can share one logarithm
+                loglik += self.eta[first] - self.top
+                product *= inverse
+                if not 1e-200 < product < 1e200:
+                    loglik, product = loglik + log(product), 1
         self.flush_means(p)
-        return loglik
+        return loglik + log(product)
 
     cdef double break_tie(self, Py_ssize_t k, Py_ssize_t p) except? -1 nogil:
-        """Take the steps of an event time after the first, and return its log-likelihood."""
+        """Take any steps of an event time after the first, and return its log-likelihood."""
         cdef Py_ssize_t i, j, first = self.sample._first[k], deaths = self.sample._deaths[k]
         cdef double loglik = 0, tied = 0, gone, inverse, weight = self.event_weights[k]
         cdef Time *time = &self.times[k]
 
+        time.log_total = log(self.total)
         memset(self.tied_totals, 0, p * sizeof(double))
         for i in range(first, first + deaths):
             tied += self.add_row(i, self.risks[i], self.tied_totals, p)
@@ -199,7 +204,8 @@ cdef class CoxLikelihood(PartialLikelihood):
                     self.expected[i] = -exp(self.eta[i] - top) * exposure
             survivors = self.sample._first[k] + self.sample._deaths[k]
             for i in range(self.sample._first[k], self.sample._first[k + 1]):
-                own = self.risks[i] * (exposure + (time.tied_hazard if i < survivors else time.hazard))
+                own = exposure + (time.tied_hazard if i < survivors else time.hazard)
+                own *= self.risks[i]
                 self.expected[i] = self.expected[i] + own if self.truncated else own
             exposure += time.hazard
 
@@ -207,7 +213,7 @@ cdef class CoxLikelihood(PartialLikelihood):
         self.top, self.total, self.peak = 0 if self.steady else -INFINITY, 0, 0
         memset(self.totals, 0, p * sizeof(double))
 
-    cdef inline void make_room(self, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t p) noexcept nogil:
+    cdef void make_room(self, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t p) noexcept nogil:
         """Raise `top` to the largest η of some rows."""
         cdef double top = self.top, shrink
         for i in range(start, stop):

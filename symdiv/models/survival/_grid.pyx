@@ -90,11 +90,13 @@ cdef class GridLikelihood(LinkedLikelihood):
                 self.loglik += self.terms[<int>LOG_MASS][i] * self.shares[start + i]
                 lower = self.sides + self.below[start + i] * (p + 1)
                 upper = self.sides + self.above[start + i] * (p + 1)
-                to_lower, to_upper = self.terms[<int>SLOPE_LOWER][i], self.terms[<int>SLOPE_UPPER][i]
+                to_lower = self.terms[<int>SLOPE_LOWER][i]
+                to_upper = self.terms[<int>SLOPE_UPPER][i]
                 lower[p] += to_lower
                 upper[p] += to_upper
                 self.eta[i] = to_lower + to_upper
-                to_lower, to_upper = self.terms[<int>CURVE_LOWER][i], self.terms[<int>CURVE_UPPER][i]
+                to_lower = self.terms[<int>CURVE_LOWER][i]
+                to_upper = self.terms[<int>CURVE_UPPER][i]
                 self.scratch[i] = to_lower + to_upper
                 for j in range(p):
                     lower[j] += to_lower * self.block[j][i]
@@ -150,7 +152,7 @@ cdef class GridLikelihood(LinkedLikelihood):
 
     cdef double complete_direction(self) noexcept nogil:
         cdef Py_ssize_t i, j, k, p = self.size
-        cdef double longest = 1
+        cdef double longest = 1, room
         cdef Rise *rise
 
         for k in range(self.knots):
@@ -167,7 +169,8 @@ cdef class GridLikelihood(LinkedLikelihood):
             if rise.step < 0:
                 longest = min(longest, -reach * rise.size / rise.step)
             if rise.multiplier_step < 0:
-                self.dual_step = min(self.dual_step, -reach * rise.multiplier / rise.multiplier_step)
+                room = -reach * rise.multiplier / rise.multiplier_step
+                self.dual_step = min(self.dual_step, room)
         return longest
 
     cdef void move(self, double step) noexcept nogil:

@@ -86,7 +86,7 @@ cdef class Likelihood:
         return NAN
 
     cdef double adapt(self) noexcept nogil:
-        """Relax any barrier after a step, and return the change that this makes to the objective."""
+        """Relax any barrier after a step, and return what that adds to the objective."""
         return 0
 
     cdef int reduce(self) except -1 nogil:

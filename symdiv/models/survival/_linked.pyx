@@ -63,6 +63,7 @@ cdef class LinkedLikelihood(Likelihood):
         cdef double *curve_lower = self.terms[<int>CURVE_LOWER]
         cdef double *curve_upper = self.terms[<int>CURVE_UPPER]
         cdef double slope, extra
+        cdef bint negative
 
         if self.memo == REPLAY:
             self.rows_from(start)
@@ -83,7 +84,8 @@ cdef class LinkedLikelihood(Likelihood):
             for i in range(count):
                 slope = self.terms[<int>SLOPE_LOWER][i] + self.terms[<int>SLOPE_UPPER][i]
                 extra = fabs(curve_lower[i]) + fabs(curve_upper[i]) + min(slope * slope, 1)
-                extra *= -self.damping if self.weights and self.weights[start + i] < 0 else self.damping
+                negative = self.weights != NULL and self.weights[start + i] < 0
+                extra *= -self.damping if negative else self.damping
                 curve_lower[i] += extra if self.lower[i] > -INFINITY else 0
                 curve_upper[i] += extra if self.upper[i] < INFINITY else 0
         if self.weights != NULL:

@@ -196,7 +196,9 @@ cdef class OddsLikelihood(PartialLikelihood):
                 self.leave(i, self.panels.exposures, kind, p)
         return loglik
 
-    cdef inline void spread(self, Py_ssize_t row, double times, double *sums, Py_ssize_t p) noexcept nogil:
+    cdef inline void spread(
+        self, Py_ssize_t row, double times, double *sums, Py_ssize_t p
+    ) noexcept nogil:
         times *= self.weights[row] if self.weights else 1
         self.panels.spread(row, times, sums, self.columns, p)
 

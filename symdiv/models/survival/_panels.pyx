@@ -1,4 +1,4 @@
-"""Sum smooth functions of η over a changing set of subjects, at a cost that ignores their number."""
+"""Sum smooth functions of η over a changing set of subjects, at a cost that ignores its size."""
 
 import numpy as np
 
@@ -50,6 +50,7 @@ cdef class Panels:
         """Turn `positions` from each row's η into its place. Return False if one is not finite."""
         cdef Py_ssize_t i, panel
         cdef double key
+        cdef double *slot
 
         self.count = 0
         for i in range(self.positions.shape[0]):
@@ -62,7 +63,8 @@ cdef class Panels:
                 if self.count == self.keys.shape[0]:
                     with gil:
                         self.reserve(2 * self.count)
-                memmove(&self.keys[panel] + 1, &self.keys[panel], (self.count - panel) * sizeof(key))
+                slot = &self.keys[panel]
+                memmove(slot + 1, slot, (self.count - panel) * sizeof(key))
                 self.keys[panel] = key
                 self.count += 1
         for i in range(self.positions.shape[0]):

@@ -78,7 +78,7 @@ cdef class LevelSystem:
     cdef bint factor(self) noexcept nogil:
         """Factor the system or its two bounds, and return False if they are not definite."""
         cdef Py_ssize_t i, k, which
-        cdef double flow = 0, covering = 0, carried, row_sum, inverse
+        cdef double flow = 0, covering = 0, carried, gap, row_sum, inverse
         cdef bint definite = True
         cdef Span span
 
@@ -99,7 +99,8 @@ cdef class LevelSystem:
             covering += self.ratios[0, k]
             flow = max(flow + self.ratios[1, k], 0) if covering else 0
             self.ratios[0, k] = 0
-            self.ratios[1, k] = flow / max(1e-15, self.levels[k + 1] - self.levels[k]) if flow else 0
+            gap = max(1e-15, self.levels[k + 1] - self.levels[k])
+            self.ratios[1, k] = flow / gap if flow else 0
 
         # As in `_full.pyx`, the row sums are carried forward, so that no pivot cancels.
         for which in range(1 + (self.spanning > 0)):

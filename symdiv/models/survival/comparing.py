@@ -6,10 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 
+from symdiv.models.survival.algebra import sum_by
 from symdiv.models.survival.estimates import Estimates
 from symdiv.models.survival.estimator import Estimator
 from symdiv.models.survival.grid import lay_pieces
-from symdiv.models.survival.influence import sum_by
 from symdiv.models.survival.model import Model
 from symdiv.models.survival.outcome import Array, Outcome, Places
 from symdiv.models.survival.shape import interval_terms
@@ -46,7 +46,7 @@ class Comparable(Estimates):
 
     @property
     def outcomes(self) -> Array:
-        """For each row the ends of its event's interval, its entry, stratum and weight in a unit."""
+        """Each row's interval for its event, its entry, its stratum and its weight in a unit."""
         outcome = self._data.outcome
         upper = np.where(outcome.event, outcome.time, np.inf)
         entry = -np.inf if outcome.entry is None else outcome.entry

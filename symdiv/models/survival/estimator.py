@@ -112,9 +112,7 @@ class Estimator:
             return Solution(status, coef, covariance, loglik, iterations, levels)
         levels = solver.baseline()
         if not self._solver_gives(errors):
-            influence = self.influence(sample, coef, levels)
-            robust = errors == "sandwich"
-            covariance = influence.shifts @ influence.shifts.T if robust else influence.inverse
+            covariance = self.influence(sample, coef, levels).covariance(errors)
         return Solution(status, coef, covariance, loglik, iterations, levels)
 
     def fit_additions(

@@ -59,6 +59,10 @@ def fit_survival(
     >>> fit = sd.fit_survival("Surv(time, status == 2) ~ log(bili)", sd.datasets.load_pbc())
     >>> fit.nobs, fit.events
     (418, 161)
+    >>> fit.predict_survival({"bili": 2}, times=[1000, 3000]).round(3)
+       row    time  survival    low   high
+    0    0  1000.0     0.870  0.830  0.901
+    1    0  3000.0     0.525  0.451  0.598
     """
     estimator = Estimator(divergence.link(link), method)
     frame = survival_frame(formula, data, weights)

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
+from symdiv.models.survival.algebra import invert, multiply, pool
 from symdiv.models.survival.estimator import Estimator
-from symdiv.models.survival.influence import FullInfluence, invert, pool
+from symdiv.models.survival.influence import FullInfluence
 from symdiv.models.survival.model import Model
 from symdiv.models.survival.outcome import Array
 from symdiv.models.survival.shape import shape_of
@@ -68,11 +69,11 @@ def _score(model: Model, scores: Array, information: Array) -> tuple[Array, Arra
     total = scores @ outcome.case_weights
     if model.errors == "sandwich":
         pooled = pool(outcome, scores)
-        return total, pooled @ pooled.T
+        return total, multiply(pooled, pooled.T)
     concave = shape.log_concave and not shape.kinked and outcome.entry is None
     if concave or model.estimator.method == "partial":
         return total, information
-    return total, (scores * outcome.case_weights) @ scores.T
+    return total, multiply(scores * outcome.case_weights, scores.T)
 
 
 def link_tests(model: Model) -> list[Test]:
@@ -99,9 +100,9 @@ def link_tests(model: Model) -> list[Test]:
     early, late = (np.vstack([0 * z, z * speed[knots]]) for knots in ends)
     _, information, scores = influence.project(lower, upper, (early, late))
 
-    shares = information[count:, :count] @ influence.inverse
-    left = information[count:, count:] - shares @ information[:count, count:]
-    total, variance = _score(model, scores[count:] - shares @ scores[:count], left)
+    shares = multiply(information[count:, :count], influence.inverse)
+    left = information[count:, count:] - multiply(shares, information[:count, count:])
+    total, variance = _score(model, scores[count:] - multiply(shares, scores[:count]), left)
     # With one finite level there is no time for an effect to drift in, and only rounding is left.
     void = abs(left.diagonal()) < 1e-9 * influence.information.diagonal()
     total[void], along = np.nan, (model.coef * model.scales)[None]

@@ -4,41 +4,20 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from scipy.linalg.lapack import dpotrf, dpotrs
 
 from symdiv.divergence import Link
 from symdiv.models.survival._likelihood import PartialLikelihood
 from symdiv.models.survival._odds import OddsLikelihood
 from symdiv.models.survival._sample import Sample
 from symdiv.models.survival._system import LevelSystem
+from symdiv.models.survival.algebra import invert, multiply, pool, sum_by
 from symdiv.models.survival.grid import lay_pieces
-from symdiv.models.survival.outcome import Array, Outcome, Places
+from symdiv.models.survival.outcome import Array, Places
 from symdiv.models.survival.shape import interval_terms, shape_of
 
 _SIDES = 16  # that are solved for at once
-
-
-def sum_by(groups: Any, values: Array, count: int) -> Array:
-    """Add up the columns of `values` within groups."""
-    return np.reshape([np.bincount(groups, row, count) for row in values], (len(values), count))
-
-
-def pool(outcome: Outcome, values: Array) -> Array:
-    """Weight a column for each row, and add them up within any clusters."""
-    values = values if outcome.weights is None else values * outcome.weights
-    clusters = outcome.clusters
-    return values if clusters is None else sum_by(clusters, values, clusters.max() + 1)
-
-
-def invert(matrix: Array) -> Array:
-    """Return the inverse of a symmetric matrix, or NaN unless it is clearly positive definite."""
-    root, failed = dpotrf(matrix) if len(matrix) else (matrix, 0)
-    if failed or not (root.diagonal() ** 2 > 1e-14 * matrix.diagonal()).all():
-        return np.full(matrix.shape, np.nan)
-    return dpotrs(root, np.eye(len(root)))[0] if len(root) else root
 
 
 class Influence(ABC):
@@ -80,7 +59,11 @@ class Influence(ABC):
     @cached_property
     def shifts(self) -> Array:
         """A column for each independent unit: how far it moves the coefficients."""
-        return self.inverse @ pool(self.sample.outcome, self.scores)
+        return multiply(self.inverse, pool(self.sample.outcome, self.scores))
+
+    def covariance(self, errors: str) -> Array:
+        """Return the sandwich, or else the inverse of the information."""
+        return multiply(self.shifts, self.shifts.T) if errors == "sandwich" else self.inverse
 
     def level_moments(self, knots: Places, covariance: Array, errors: str) -> tuple[Array, Array]:
         """Return the levels' covariance, and theirs with the coefficients, which have theirs."""
@@ -116,7 +99,7 @@ class FullInfluence(Influence):
         lower, upper = self.levels[self.below] + effects, self.levels[self.above] + effects
         terms = interval_terms(link, lower, upper)
         if shape_of(link).kinked:
-            terms[3:5] = _smooth_curvatures(link, lower, upper, np.count_nonzero(outcome.event))
+            terms[3:5] = _smooth_curvatures(link, lower, upper, int(outcome.event.sum()))
         self._slopes, self._terms = terms[1:3], terms * pieces.weights
         self._system = LevelSystem(len(self.levels), sample.rows, _SIDES)
         self._system.load(self.levels, self.below, self.above, self._terms)
@@ -144,9 +127,10 @@ class FullInfluence(Influence):
         shadows = self._system.divide(sides.T).T
         lower, upper = lower - shadows[:, self.below], upper - shadows[:, self.above]
         parts = (lower, curve_lower), (upper, curve_upper), (lower - upper, coupling)
-        information = np.sum([(values * weights) @ values.T for values, weights in parts], axis=0)
+        information = np.sum([multiply(z * weights, z.T) for z, weights in parts], axis=0)
         if rates is not None:
-            information += drifts @ shadows.T + shadows @ drifts.T
+            mixed = multiply(drifts, shadows.T)
+            information += mixed + mixed.T
         return shadows, information, self._gather(lower, upper)
 
     def level_slopes(self, knots: Places) -> Array:
@@ -180,7 +164,7 @@ class FullInfluence(Influence):
 
 
 def _smooth_curvatures(link: Link, lower: Array, upper: Array, events: int) -> Array:
-    """Average the curvatures over a window that shrinks with the sample, as quantile regression does.
+    """Average the curvatures over a window that shrinks with n, as quantile regression does.
 
     A kink holds all the curvature, and the few rows that sit on it would decide the errors. A wide
     window has a small share, for samples so small that the narrow one may be empty.

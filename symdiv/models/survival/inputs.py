@@ -50,11 +50,10 @@ def survival_frame(formula: str, data: object, weights: Any = None) -> ModelFram
 
 def evaluate_outcome(frame: ModelFrame, design: Design) -> Outcome:
     """Evaluate a formula's left side and special terms on the rows of `design`."""
-    outcome = frame.evaluate_outcome(design, {"Surv": partial(_surv, design.index)})
+    functions: dict[str, Any] = {"Surv": partial(Surv, index=design.index), "cbind": _refuse_counts}
+    outcome = frame.evaluate_outcome(design, functions)
     if not isinstance(outcome, Outcome):
         values = frame.response(design)
-        if values.ndim != 1:
-            raise ValueError(f"the left side must be Surv(time, event), not {frame.outcome}")
         outcome = Outcome(values, np.ones(len(values), bool))
     return complete(
         outcome,
@@ -66,12 +65,16 @@ def evaluate_outcome(frame: ModelFrame, design: Design) -> Outcome:
     )
 
 
-def _surv(
-    index: pd.Index,
+def _refuse_counts(*columns: Any) -> None:
+    raise ValueError("the left side must be Surv() or a number; counts need a binomial family")
+
+
+def Surv(
     time: Any,
     time2: Any = None,
     event: Any = None,
     *,
+    index: pd.Index,
     type: str | None = None,
     entry: Any = None,
 ) -> Outcome:

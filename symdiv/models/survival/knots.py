@@ -31,11 +31,11 @@ class Knots(NamedTuple):
     def passed(self, times: Any, strata: Any = None, side: Side = "right") -> Places:
         """Count the knots of earlier strata, and those of a time's own that are not after it."""
         if self.strata is None:
-            return np.searchsorted(self.times[1:], times, side)
+            return _search(self.times[1:], times, side)
         distinct, ranks = np.unique(self.times[1:], return_inverse=True)
         keys = self.strata[1:] * (len(distinct) + 1) + ranks
-        wanted = strata * (len(distinct) + 1) + np.searchsorted(distinct, times, side)
-        return np.searchsorted(keys, wanted)
+        wanted = strata * (len(distinct) + 1) + _search(distinct, times, side)
+        return _search(keys, wanted, "left")
 
     def find(self, times: Any, strata: Any = None, side: Side = "right") -> Places:
         """Return the last knot of its stratum that is not after each time, or else knot 0.
@@ -56,6 +56,17 @@ class Knots(NamedTuple):
     def level_of(self, passed: Places, strata: Places | None) -> Places:
         """Return the knot that holds the baseline once so many are `passed`."""
         return passed if self.strata is None else passed * (self.strata[passed] == strata)
+
+
+def _search(keys: Any, wanted: Any, side: Side) -> Places:
+    """Return `searchsorted`. Long queries go in sorted pieces, for the cache and for Ctrl-C."""
+    if np.size(wanted) < 10_000:
+        return np.searchsorted(keys, wanted, side)
+    flat, found = np.ravel(wanted), np.empty(np.size(wanted), np.intp)
+    for start in range(0, len(flat), 1 << 20):
+        order = start + flat[start : start + (1 << 20)].argsort()
+        found[order] = keys.searchsorted(flat[order], side)
+    return found.reshape(np.shape(wanted))
 
 
 def innermost(outcome: Outcome) -> Knots:

@@ -134,15 +134,6 @@ class SurvivalFit(Comparable):
         DataFrame
             A line for each `row` and `time`, with `survival`, `low` and `high`. These are NaN after
             the stratum's last observed time, unless the curve has reached zero.
-
-        Examples
-        --------
-        >>> import symdiv as sd
-        >>> fit = sd.fit_survival("Surv(time, status == 2) ~ log(bili)", sd.datasets.load_pbc())
-        >>> fit.predict_survival({"bili": 2}, times=[1000, 3000]).round(3)
-           row    time  survival    low   high
-        0    0  1000.0     0.855  0.816  0.887
-        1    0  3000.0     0.518  0.451  0.585
         """
         model = self._model
         return survival_table(model, model.cohort.read(data, strata, offset), times, level, given)

@@ -17,9 +17,12 @@ class Shape(NamedTuple):
 
 
 def interval_terms(link: Link, lower: Array, upper: Array) -> Array:
-    """Return `LinkKernels.interval_terms`, for intervals that may be the whole line."""
+    """Return `LinkKernels.interval_terms`, with zeros for an interval that is the whole line.
+
+    So has an empty one, which a fit allows only to a row whose weight is next to nothing.
+    """
     terms = link.kernels.interval_terms(lower, upper)
-    terms[:, (lower == -np.inf) & (upper == np.inf)] = 0
+    terms[:, (lower == -np.inf) & (upper == np.inf) | (lower == upper)] = 0
     return terms
 
 
