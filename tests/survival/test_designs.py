@@ -194,6 +194,18 @@ def test_tiny_samples_converge_unless_they_have_no_optimum(link):
     assert fitted > 30
 
 
+@pytest.mark.parametrize("link", ["cauchy", "student-t(df=3)"])
+def test_wild_features_do_not_hold_a_heavy_tailed_fit_at_a_poor_optimum(link):
+    """An offset moves the start of the search, here to the truth. From zero, 1 in 5 falls short."""
+    shortfalls = []
+    for rng in map(np.random.default_rng, range(40)):
+        data = study("right", 100, rng, link, 2 * cohorts.BETA)
+        data["X"][:5, 0] = rng.normal(0, 15, 5)
+        helped = fit_rows(data, offset=data["X"] @ (2 * cohorts.BETA))
+        shortfalls.append(helped.loglik - fit_rows(data).loglik)
+    assert np.mean(np.array(shortfalls) > 1e-4) <= 0.05
+
+
 @pytest.mark.parametrize("outlier", [1e3, 1e5])
 @pytest.mark.parametrize("link", ["po", "ph"])
 def test_an_outlier_who_fails_first_leaves_a_partial_fit_alone(link, outlier):

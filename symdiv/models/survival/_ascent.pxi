@@ -29,6 +29,7 @@ cdef class Ascent:
     """A damped Newton search on one likelihood's workspace, in the sample's standardised units.
 
     If a fit seems to be running off to infinity, `separates` is asked about its features, once.
+    `tamed` has copies of some columns with their outliers replaced, for a second start.
     """
 
     cdef Likelihood model
@@ -36,15 +37,21 @@ cdef class Ascent:
     cdef double *factor  # the Cholesky factor of the information
     cdef double *spreads  # the diagonal of that of the Gram matrix
     cdef Py_ssize_t *chosen
+    cdef double **tamed
+    cdef double *guess
     cdef double objective, loglik, damping, tolerance
     cdef int iterations
     cdef Memo memo  # for the next warm start
 
-    def __init__(self, Likelihood model, separates):
-        cdef Py_ssize_t p = model.sample.features
+    def __init__(self, Likelihood model, separates, dict tamed=None):
+        cdef Py_ssize_t j, p = model.sample.features
         self.separates, self.tolerance = separates, negligible
         self.model, self.factor = model, model.allocate(p * p + 2 * p)
         self.spreads, self.chosen = self.factor + p * p, <Py_ssize_t *>(self.factor + p * p + p)
+        self.tamed, self.guess = <double **>model.allocate(p), model.allocate(p)
+        model.arrays.append(tamed)
+        for j in range(p):
+            self.tamed[j] = <double *>cnp.PyArray_DATA(tamed[j]) if tamed and j in tamed else NULL
 
     cdef covariance(self):
         cdef Py_ssize_t j, p = self.model.size, some = PANEL
@@ -68,6 +75,7 @@ cdef class Ascent:
         `start` may hold a coefficient for every feature, to go with the model's present levels.
         """
         cdef int status = Status.STALLED
+        cdef double rival
         if not self.choose(p):
             self.model.restart()
             self.loglik, self.iterations = NAN, 0
@@ -78,10 +86,34 @@ cdef class Ascent:
             self.model.memo, self.memo = self.memo, IGNORE if self.memo == IGNORE else REPLAY
             status = self.maximise()
         if status != Status.CONVERGED:
-            self.model.restart()
-            status = self.maximise()
+            rival = -INFINITY
+            if self.find_guess() and self.maximise_from(self.guess) <= Status.FLAT:
+                rival = self.objective
+            status = self.maximise_from(NULL)
+            if rival > (self.objective + 1e-6 if status <= Status.FLAT else -INFINITY):
+                status = self.maximise_from(self.guess)
         self.loglik = self.model.report(self.objective)
         return status
+
+    cdef int find_guess(self) except -1 nogil:
+        """Fit the tamed columns, if any is chosen: outliers can hold a search at a poor optimum."""
+        cdef Py_ssize_t j, p = self.model.size
+        cdef bint found = False
+        for j in range(p):
+            if self.tamed[self.chosen[j]] != NULL:
+                self.model.columns[j], found = self.tamed[self.chosen[j]], True
+        if found:
+            found = self.maximise_from(NULL) <= Status.FLAT
+            memcpy(self.guess, self.model.coef, p * sizeof(double))
+            self.choose(p)
+        return found
+
+    cdef int maximise_from(self, const double *coef) except -1 nogil:
+        """Search from the baseline of the model without features, and from zero or `coef`."""
+        self.model.restart()
+        if coef != NULL:
+            memcpy(self.model.coef, coef, self.model.size * sizeof(double))
+        return self.maximise()
 
     cdef int maximise(self) except -1 nogil:
         cdef int small_steps = 0

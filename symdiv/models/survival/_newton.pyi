@@ -18,7 +18,12 @@ class Status(IntEnum):
 _Array = NDArray[np.float64]
 
 class Newton:
-    def __init__(self, model: Likelihood, separates: Callable[[list[int]], bool]) -> None: ...
+    def __init__(
+        self,
+        model: Likelihood,
+        separates: Callable[[list[int]], bool],
+        tamed: dict[int, _Array] | None = None,
+    ) -> None: ...
     def fit(
         self, features: NDArray[np.intp] | None = None
     ) -> tuple[Status, _Array, _Array, float, int]: ...

@@ -95,7 +95,9 @@ class Estimator:
         if self.method == "partial":
             return Newton(_PARTIAL[self.link.name](sample), separates)
         likelihood = FullLikelihood if sample.grid is None else GridLikelihood
-        return Newton(likelihood(sample, self.link.kernels, shape_of(self.link)), separates)
+        shape = shape_of(self.link)
+        tamed = None if shape.log_concave else _tame(sample.design)
+        return Newton(likelihood(sample, self.link.kernels, shape), separates, tamed)
 
     def influence(self, sample: Sample, coef: Array, levels: Array) -> Influence:
         """Return the expansion about a solution."""
@@ -132,3 +134,11 @@ class Estimator:
 
     def _solver_gives(self, errors: str) -> bool:
         return errors == "ordinary" and not shape_of(self.link).kinked
+
+
+def _tame(design: Array) -> dict[int, Array]:
+    """Return the columns that have values past Tukey's outer fences, with those at the median."""
+    low, middle, high = np.quantile(design, [0.25, 0.5, 0.75], axis=1, keepdims=True)
+    far = (abs(design - (low + high) / 2) > 3.5 * (high - low)) & (high > low)
+    columns = np.flatnonzero(far.any(axis=1)).tolist()
+    return {j: np.where(far[j], middle[j], design[j]) for j in columns}
