@@ -53,6 +53,14 @@ def test_jensen_shannon_is_the_gain_in_entropy():
     assert sd.jensen_shannon(parts, weights) == pytest.approx(expected, rel=1e-10)
 
 
+@pytest.mark.parametrize("family", ["gamma", "weibull", "pareto"])
+def test_jensen_shannon_is_the_mean_divergence_from_the_mixture(family):
+    shapes, scales = np.exp(np.random.default_rng(0).normal(size=(2, 12)))
+    parts = sd.distribution(family, shape=shapes, scale=scales)
+    expected = sd.kl(parts, sd.mixture([parts[k] for k in range(12)])).mean()
+    assert sd.jensen_shannon(parts) == pytest.approx(expected, rel=1e-10)
+
+
 def test_jensen_shannon_at_its_extremes():
     assert sd.jensen_shannon([stats.uniform(), stats.uniform(2)]) == pytest.approx(np.log(2))
     assert sd.jensen_shannon([stats.t(3)] * 3) == sd.jensen_shannon([[0.1, 0.9]] * 3) == 0

@@ -65,7 +65,8 @@ OPERATION ball b_mul(ball a, ball b) {
 OPERATION ball b_div(ball a, ball b) {
     const real value = r_div(a.value, b.value);
     const vd size = size_of(b.value), part = v_fma(size_of(value), b.error, a.error);
-    return rounded(value, 1, if_clear(size, b.error, v_fma(part, about_inverse(size), v_set(TINY))));
+    const vd inherited = v_fma(part, about_inverse(size), v_set(TINY));
+    return rounded(value, 1, if_clear(size, b.error, inherited));
 }
 
 OPERATION ball b_max(ball a, ball b) {

@@ -62,6 +62,19 @@ OUTLINED ball b_loggamma(ball x) {
     return rounded(value, 3, if_clear(b_high(x), x.error, error));
 }
 
+/* log x! for a whole number. */
+OUTLINED ball b_log_factorial(ball x) {
+    const vm listed = v_le(v_set(0), b_high(x)) & v_lt(b_high(x), v_set(FACTORIALS));
+    const vd places = v_select(listed, b_high(x), v_set(0));
+    vd high = places, low = places;
+    for (int lane = 0; lane < LANES; lane++) {
+        const double *entry = LOG_FACTORIAL[(int)places[lane]];
+        high[lane] = entry[0], low[lane] = entry[1];
+    }
+    const ball found = rounded(r_make(high, low), 1, v_set(0));
+    return v_any(~listed) ? b_select(listed, found, b_loggamma(b_add(x, b_set(1)))) : found;
+}
+
 OUTLINED ball b_digamma(ball x) {
     const real moved = moved_up(is_small(x.value), x.value), logarithm = r_log(moved);
     const real skipped = skipped_slope(x.value);
@@ -96,7 +109,8 @@ OUTLINED ball b_loggamma_step(ball old, ball new, ball step) {
     }
     const real tail = r_mul(r_mul(relative, yb), r_fma(r_mul(ya, r_add(ya, yb)), divided, sum));
     const real stretch = r_log1p(relative), logarithm = r_log(b);
-    const real main = r_fma(r_add(a, r_set(-0.5)), stretch, r_mul(rise, r_add(logarithm, r_set(-1))));
+    const real slope = r_add(logarithm, r_set(-1));
+    const real main = r_fma(r_add(a, r_set(-0.5)), stretch, r_mul(rise, slope));
     const real value = r_add(main, r_neg(r_add(tail, skipped)));
 
     const vd share = r_high(rise) * about_inverse(r_high(high)) * about_inverse(r_high(low));

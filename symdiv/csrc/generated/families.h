@@ -3333,10 +3333,9 @@ KERNEL void poisson_mean_density(const double *parameters, double shift, const d
         const ball x __attribute__((unused)) = b_add(start, step);
         const ball x1 = b_mul(x0, x);
         const ball x2 = b_add(b_neg(b_set(parameters[0])), x1);
-        const ball x3 = b_moved(start, b_set(1.0), step);
-        const ball x4 = b_loggamma(x3);
-        const ball x5 = b_add(x2, b_neg(x4));
-        store_density(x5, high + i, low + i, error + i);
+        const ball x3 = b_log_factorial(x);
+        const ball x4 = b_add(x2, b_neg(x3));
+        store_density(x4, high + i, low + i, error + i);
     }
 }
 
@@ -3536,13 +3535,12 @@ KERNEL void negbin_mean_size_density(const double *parameters, double shift, con
         const ball x __attribute__((unused)) = b_add(start, step);
         const ball x9 = b_mul(x8, x);
         const ball x10 = b_add(x5, x9);
-        const ball x11 = b_moved(start, b_set(parameters[1]), step);
-        const ball x12 = b_loggamma(x11);
-        const ball x13 = b_add(x10, x12);
-        const ball x14 = b_moved(start, b_set(1.0), step);
-        const ball x15 = b_loggamma(x14);
-        const ball x16 = b_add(x13, b_neg(x15));
-        store_density(x16, high + i, low + i, error + i);
+        const ball x11 = b_log_factorial(x);
+        const ball x12 = b_add(x10, b_neg(x11));
+        const ball x13 = b_moved(start, b_set(parameters[1]), step);
+        const ball x14 = b_loggamma(x13);
+        const ball x15 = b_add(x12, x14);
+        store_density(x15, high + i, low + i, error + i);
     }
 }
 
@@ -3732,13 +3730,12 @@ KERNEL void negbin_size_p_density(const double *parameters, double shift, const 
         const ball x __attribute__((unused)) = b_add(start, step);
         const ball x6 = b_mul(x5, x);
         const ball x7 = b_add(x3, x6);
-        const ball x8 = b_moved(start, b_set(parameters[0]), step);
-        const ball x9 = b_loggamma(x8);
-        const ball x10 = b_add(x7, x9);
-        const ball x11 = b_moved(start, b_set(1.0), step);
-        const ball x12 = b_loggamma(x11);
-        const ball x13 = b_add(x10, b_neg(x12));
-        store_density(x13, high + i, low + i, error + i);
+        const ball x8 = b_log_factorial(x);
+        const ball x9 = b_add(x7, b_neg(x8));
+        const ball x10 = b_moved(start, b_set(parameters[0]), step);
+        const ball x11 = b_loggamma(x10);
+        const ball x12 = b_add(x9, x11);
+        store_density(x12, high + i, low + i, error + i);
     }
 }
 
@@ -4235,16 +4232,15 @@ KERNEL void binomial_trials_p_density(const double *parameters, double shift, co
         const ball x __attribute__((unused)) = b_add(start, step);
         const ball x6 = b_mul(x3, x);
         const ball x7 = b_add(x1, x6);
-        const ball x8 = b_moved(start, b_neg(b_set(parameters[0])), step);
-        const ball x9 = b_mul(x5, x8);
-        const ball x10 = b_add(x7, b_neg(x9));
-        const ball x11 = b_moved(start, b_set(1.0), step);
-        const ball x12 = b_loggamma(x11);
-        const ball x13 = b_add(x10, b_neg(x12));
-        const ball x14 = b_moved(start, x2, step);
-        const ball x15 = b_loggamma(b_neg(x14));
-        const ball x16 = b_add(x13, b_neg(x15));
-        store_density(x16, high + i, low + i, error + i);
+        const ball x8 = b_log_factorial(x);
+        const ball x9 = b_add(x7, b_neg(x8));
+        const ball x10 = b_moved(start, b_neg(b_set(parameters[0])), step);
+        const ball x11 = b_mul(x5, x10);
+        const ball x12 = b_add(x9, b_neg(x11));
+        const ball x13 = b_moved(start, x2, step);
+        const ball x14 = b_loggamma(b_neg(x13));
+        const ball x15 = b_add(x12, b_neg(x14));
+        store_density(x15, high + i, low + i, error + i);
     }
 }
 
@@ -4686,16 +4682,15 @@ KERNEL void binomial_trials_logit_density(const double *parameters, double shift
         const ball x __attribute__((unused)) = b_add(start, step);
         const ball x11 = b_mul(b_neg(x9), x);
         const ball x12 = b_add(x7, x11);
-        const ball x13 = b_moved(start, b_neg(b_set(parameters[0])), step);
-        const ball x14 = b_mul(b_neg(x10), x13);
-        const ball x15 = b_add(x12, b_neg(x14));
-        const ball x16 = b_moved(start, b_set(1.0), step);
-        const ball x17 = b_loggamma(x16);
-        const ball x18 = b_add(x15, b_neg(x17));
-        const ball x19 = b_moved(start, x8, step);
-        const ball x20 = b_loggamma(b_neg(x19));
-        const ball x21 = b_add(x18, b_neg(x20));
-        store_density(x21, high + i, low + i, error + i);
+        const ball x13 = b_log_factorial(x);
+        const ball x14 = b_add(x12, b_neg(x13));
+        const ball x15 = b_moved(start, b_neg(b_set(parameters[0])), step);
+        const ball x16 = b_mul(b_neg(x10), x15);
+        const ball x17 = b_add(x14, b_neg(x16));
+        const ball x18 = b_moved(start, x8, step);
+        const ball x19 = b_loggamma(b_neg(x18));
+        const ball x20 = b_add(x17, b_neg(x19));
+        store_density(x20, high + i, low + i, error + i);
     }
 }
 
@@ -5577,11 +5572,10 @@ KERNEL void zip_mean_zero_density(const double *parameters, double shift, const 
         const ball x __attribute__((unused)) = b_add(start, step);
         const ball x9 = b_mul(x8, x);
         const ball x10 = b_add(x7, x9);
-        const ball x11 = b_moved(start, b_set(1.0), step);
-        const ball x12 = b_loggamma(x11);
-        const ball x13 = b_add(x10, b_neg(x12));
-        const ball x14 = b_select(v_eq(b_high(x), b_high(b_set(0.0))), x5, x13);
-        store_density(x14, high + i, low + i, error + i);
+        const ball x11 = b_log_factorial(x);
+        const ball x12 = b_add(x10, b_neg(x11));
+        const ball x13 = b_select(v_eq(b_high(x), b_high(b_set(0.0))), x5, x12);
+        store_density(x13, high + i, low + i, error + i);
     }
 }
 
@@ -6137,14 +6131,13 @@ KERNEL void zinb_mean_size_zero_density(const double *parameters, double shift, 
         const ball x __attribute__((unused)) = b_add(start, step);
         const ball x17 = b_mul(x16, x);
         const ball x18 = b_add(x13, x17);
-        const ball x19 = b_moved(start, b_set(parameters[1]), step);
-        const ball x20 = b_loggamma(x19);
-        const ball x21 = b_add(x18, x20);
-        const ball x22 = b_moved(start, b_set(1.0), step);
-        const ball x23 = b_loggamma(x22);
-        const ball x24 = b_add(x21, b_neg(x23));
-        const ball x25 = b_select(v_eq(b_high(x), b_high(b_set(0.0))), x9, x24);
-        store_density(x25, high + i, low + i, error + i);
+        const ball x19 = b_log_factorial(x);
+        const ball x20 = b_add(x18, b_neg(x19));
+        const ball x21 = b_moved(start, b_set(parameters[1]), step);
+        const ball x22 = b_loggamma(x21);
+        const ball x23 = b_add(x20, x22);
+        const ball x24 = b_select(v_eq(b_high(x), b_high(b_set(0.0))), x9, x23);
+        store_density(x24, high + i, low + i, error + i);
     }
 }
 
@@ -6461,11 +6454,10 @@ KERNEL void hurdle_poisson_mean_zero_density(const double *parameters, double sh
         const ball x __attribute__((unused)) = b_add(start, step);
         const ball x8 = b_mul(x7, x);
         const ball x9 = b_add(x6, x8);
-        const ball x10 = b_moved(start, b_set(1.0), step);
-        const ball x11 = b_loggamma(x10);
-        const ball x12 = b_add(x9, b_neg(x11));
-        const ball x13 = b_select(v_eq(b_high(x), b_high(b_set(0.0))), x1, x12);
-        store_density(x13, high + i, low + i, error + i);
+        const ball x10 = b_log_factorial(x);
+        const ball x11 = b_add(x9, b_neg(x10));
+        const ball x12 = b_select(v_eq(b_high(x), b_high(b_set(0.0))), x1, x11);
+        store_density(x12, high + i, low + i, error + i);
     }
 }
 
@@ -6921,14 +6913,13 @@ KERNEL void hurdle_negbin_mean_size_zero_density(const double *parameters, doubl
         const ball x __attribute__((unused)) = b_add(start, step);
         const ball x16 = b_mul(x15, x);
         const ball x17 = b_add(x12, x16);
-        const ball x18 = b_moved(start, b_set(parameters[1]), step);
-        const ball x19 = b_loggamma(x18);
-        const ball x20 = b_add(x17, x19);
-        const ball x21 = b_moved(start, b_set(1.0), step);
-        const ball x22 = b_loggamma(x21);
-        const ball x23 = b_add(x20, b_neg(x22));
-        const ball x24 = b_select(v_eq(b_high(x), b_high(b_set(0.0))), x1, x23);
-        store_density(x24, high + i, low + i, error + i);
+        const ball x18 = b_log_factorial(x);
+        const ball x19 = b_add(x17, b_neg(x18));
+        const ball x20 = b_moved(start, b_set(parameters[1]), step);
+        const ball x21 = b_loggamma(x20);
+        const ball x22 = b_add(x19, x21);
+        const ball x23 = b_select(v_eq(b_high(x), b_high(b_set(0.0))), x1, x22);
+        store_density(x23, high + i, low + i, error + i);
     }
 }
 

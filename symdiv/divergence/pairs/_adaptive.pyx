@@ -196,7 +196,7 @@ cdef class Quadrature(Integrand):
         return 0
 
     cdef int probe(self, Ray ray, const double *u) except -1:
-        """Sample a ray at 24 distances, given as logarithms. Return how many in a row are usable."""
+        """Sample a ray at 24 distances, given as logarithms. Count the first that are usable."""
         for k in range(NODES):
             self.u[k] = rint(fabs(ray.width) * expm1(u[k])) if ray.chart == INTEGERS else u[k]
         self.place(&ray, 0, NODES)
@@ -214,6 +214,14 @@ cdef class Quadrature(Integrand):
         cdef double u[NODES]
         cdef double width = fabs(ray.width), stop = start, reach, growth
         cdef int usable, last = -1, k
+        if ray.chart == INTEGERS and self.analytic and self.order <= 1 and start == NODES:
+            # Small counts fade within a few panels, and such a sum cannot diverge further out.
+            for _ in range(3):
+                if self.has_faded(ray, start):
+                    return 0
+                self.add(ray, start, start + NODES)
+                self.add_panels_up()
+                start = stop = start + NODES
         if ray.chart == INWARD:
             reach = min(log(width), 0) + 660
         elif ray.chart == INTEGERS and not self.analytic:
@@ -239,6 +247,16 @@ cdef class Quadrature(Integrand):
             self.extrapolate(ray, start, u[max(usable - 1, 0)], u[min(usable, NODES - 1)])
         return 0
 
+    cdef bint has_faded(self, Ray ray, double stop) noexcept:
+        """Whether the last sample is the one before `stop`, is negligible, and is falling fast."""
+        cdef int k = self.x.count - 1
+        if self.x.anchor[k] != ray.anchor or self.x.offset[k] != stop - 1 or self.matters(k):
+            return False
+        for side in range(2):
+            if not self.logs[side][k] <= self.logs[side][k - 1] - 0.1:
+                return False
+        return True
+
     cdef bint matters(self, int k) noexcept:
         cdef double p = self.logs[0][k], r = self.logs[1][k], m = self.logs[2][k]
         cdef double ratio = fabs(self.ratio[k]), level = max(p, r, m)
@@ -257,7 +275,7 @@ cdef class Quadrature(Integrand):
         cdef double q = self.order, share, before = 0, slope, steepest = 0, gain
         if q < 1 or usable < 3:
             return False
-        # Unless the loss dwarfs every power of u, a share that has a limit may speed up for a while.
+        # Unless the loss dwarfs every power of u, a share with a limit may speed up for a while.
         cdef int start = usable - (3 if -self.logs[0][usable - 3] > 1e30 else 6)
         if start < 0 or (usable - start == 6 and not (u[start] > 50 and -self.logs[0][start] > 20)):
             return False
@@ -274,6 +292,8 @@ cdef class Quadrature(Integrand):
 
     def _probe(self, Ray ray, const double[::1] u):
         usable = self.probe(ray, &u[0])
+        for k in range(usable if self.inner else 0):  # The excess takes the second density's place.
+            self.logs[1][k] += log(self.ratio[k] * self.ratio[k] / 2)
         return np.array([<double[:NODES]>self.logs[0], <double[:NODES]>self.logs[1]])[:, :usable]
 
     cdef int extrapolate(self, Ray ray, double start, double usable, double lost) except -1:
@@ -292,6 +312,9 @@ cdef class Quadrature(Integrand):
         for part in range(PARTS):
             rest.sums[part], rest.noise[part] = tail.sums[part], tail.errors[part]
             rest.errors[part] = 0
+        if self.inner:
+            rest.sums[EXCESS], rest.noise[EXCESS] = rest.sums[SECOND], rest.noise[SECOND]
+            rest.sums[SECOND], rest.noise[SECOND] = rest.sums[FIRST], rest.noise[FIRST]
         rest.log_scale, rest.drop, rest.final = tail.log_scale, INFINITY, True
         return 0
 
@@ -310,7 +333,8 @@ cdef class Quadrature(Integrand):
                 factor = self.weight(panel) if part == PRODUCT else 1
                 self.sums[part] += factor * panel.sums[part]
                 self.errors[part] += factor * panel.errors[part]
-                self.noise[part] += factor * panel.noise[part] if panel.noise[part] < INFINITY else INFINITY
+                noise = panel.noise[part]
+                self.noise[part] += factor * noise if noise < INFINITY else INFINITY
         return 0
 
     cdef inline double weight(self, const Panel *panel) noexcept:
@@ -329,9 +353,11 @@ cdef class Quadrature(Integrand):
         cdef Py_ssize_t count = self.count, kept = 0, j
         cdef int main = self.part(), part
         cdef Panel panel
-        cdef bint coarse
+        cdef bint coarse, flat, noisy
         for part in range(PARTS):
-            allowed[part] = max(target * self.sums[part], 4 * self.noise[part] if part != PRODUCT else 0)
+            allowed[part] = target * self.sums[part]
+            if part != PRODUCT:
+                allowed[part] = max(allowed[part], 4 * self.noise[part])
             if part >= EXCESS and part != main or not self.errors[part] > allowed[part]:
                 allowed[part] = INFINITY
         for j in range(count):
@@ -340,8 +366,9 @@ cdef class Quadrature(Integrand):
                 error = panel.errors[part]
                 if part == PRODUCT:
                     # Only the logarithm of the product counts, which may be huge and noisy.
-                    flat = panel.drop < target * fabs(self.log_scale) or error < 4 * panel.noise[part] < 1e-3 * panel.sums[part]
-                    error *= 0 if flat else self.weight(&panel)
+                    flat = panel.drop < target * fabs(self.log_scale)
+                    noisy = error < 4 * panel.noise[part] < 1e-3 * panel.sums[part]
+                    error *= 0 if flat or noisy else self.weight(&panel)
                 coarse |= error > allowed[part] / count
             if coarse and not panel.final:
                 middle = (panel.start + panel.stop) / 2

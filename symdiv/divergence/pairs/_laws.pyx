@@ -1,7 +1,7 @@
 """Arrays of distributions, as the log densities that quadrature asks for."""
 
 from cpython.exc cimport PyErr_CheckSignals
-from libc.math cimport INFINITY, NAN, exp, expm1, fabs, isnan, log, log1p
+from libc.math cimport INFINITY, NAN, exp, expm1, fabs, isnan, log, log1p, sqrt
 
 import numpy as np
 
@@ -23,6 +23,11 @@ cdef class Law:
     cdef int evaluate(self, Py_ssize_t i, const Points *x, bint fine, Logs *out) except -1:
         """Evaluate distribution `i`, in double-double arithmetic if `fine`."""
         raise TypeError("a Law needs a density")
+
+    cdef void spread(self, Py_ssize_t i, const Logs *own, int count, double *out) noexcept:
+        """After `evaluate`, give √(2 D), where D is Jensen-Shannon's integrand per unit mass."""
+        for k in range(count):
+            out[k] = 0
 
     cdef void confine(self, Py_ssize_t i, const Points *x, Logs *out) noexcept:
         """Make the density zero outside the support, and one on a support of a single point."""
@@ -100,8 +105,10 @@ cdef class CallbackLaw(Law):
                     value = NAN
             if value < LOG_SMALLEST and value > -746 and not self.gaps:
                 out.error[k] = exp(-744.4 - value)  # It may be the logarithm of a subnormal.
+            elif self.gaps and value == -INFINITY:
+                out.error[k] = 0
             else:
-                out.error[k] = 0 if self.gaps and value == -INFINITY else 4 * UNIT * (2 + fabs(value))
+                out.error[k] = 4 * UNIT * (2 + fabs(value))
             out.high[k], out.low[k] = value, 0
         self.confine(i, x, out)
         return 0
@@ -123,10 +130,22 @@ cdef class MixtureLaw(Law):
     cdef int evaluate(self, Py_ssize_t i, const Points *x, bint fine, Logs *out) except -1:
         cdef Logs *parts = <Logs *>&self.workspace[0]
         for j in range(self.weights.shape[1]):
+            PyErr_CheckSignals()
             (<Law>self.components[j]).evaluate(i, x, fine, &parts[j])
         for k in range(x.count):
             self.combine(i, parts, k, out)
         return 0
+
+    cdef void spread(self, Py_ssize_t i, const Logs *own, int count, double *out) noexcept:
+        cdef const Logs *parts = <Logs *>&self.workspace[0]
+        cdef double gap, total
+        for k in range(count):
+            total = 0
+            for j in range(self.weights.shape[1]):
+                if self.weights[i, j] > 0:
+                    gap = (parts[j].high[k] - own.high[k]) + (parts[j].low[k] - own.low[k])
+                    total += self.weights[i, j] * remainder(-gap, exp(gap), 1)
+            out[k] = sqrt(2 * total)
 
     cdef void combine(self, Py_ssize_t i, const Logs *parts, int k, Logs *out) noexcept:
         """Add densities relative to the largest, so that nearly equal ones keep their digits."""

@@ -32,7 +32,7 @@ cdef class Integrand:
     cdef Law first, second
     cdef Py_ssize_t member
     cdef double order
-    cdef bint fine, analytic
+    cdef bint fine, analytic, inner
     cdef bint distinct, infinite
     cdef map_kernel exp
     cdef Points x

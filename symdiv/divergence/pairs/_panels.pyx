@@ -9,6 +9,7 @@ from libc.math cimport INFINITY, copysign, exp, fabs, ilogb, isnan, log, rint, s
 
 import numpy as np
 
+from symdiv.divergence.pairs._laws cimport remainder
 from symdiv.divergence.pairs.rules import DEEPEST_LEVEL, integer_rule, interval_rule
 from symdiv.kernels import ACTIVE
 from symdiv.kernels._families cimport vector_exp
@@ -17,28 +18,21 @@ cdef double[:, ::1] DIRECT = np.outer([0, 1 / <double>NODES, 0, 0], np.ones(NODE
 DIRECT.base[0] = np.arange(NODES) / NODES
 
 
-cdef inline double remainder(double y, double base, double top) noexcept:
-    """Return base (exp(y) - 1 - y), given that base exp(y) is `top`."""
-    if not fabs(y) < 0.125:
-        return top - base * (1 + y) if base else top
-    return base * y * y * (1 / 2.0 + y * (1 / 6.0 + y * (1 / 24.0 + y * (1 / 120.0 + y * (
-        1 / 720.0 + y * (1 / 5040.0 + y * (1 / 40320.0 + y * (1 / 362880.0 + y / 3628800.0))))))))
-
-
 cdef inline double times(double size, double error) noexcept:
     return size * error if size and error else 0
 
 
 cdef class Integrand:
-    """The terms for one member of two laws.
+    """The terms for one member of two laws, or for the Jensen-Shannon divergence within one.
 
     `distinct` records whether the two densities were seen to differ by more than rounding, and
     `infinite` whether the first was positive where the second was zero, at an order of 1 or more.
     """
 
-    def __init__(self, Law first not None, Law second not None):
-        self.first, self.second = first, second
-        self.analytic = first.analytic and second.analytic
+    def __init__(self, Law first not None, Law second):
+        self.inner = second is None
+        self.first, self.second = first, first if self.inner else second
+        self.analytic = first.analytic and self.second.analytic
         self.exp, self.lobatto = vector_exp(ACTIVE.name), interval_rule()
 
     cdef void place(self, const Ray *ray, int start, int count) noexcept:
@@ -62,7 +56,10 @@ cdef class Integrand:
         """Fill `logs` with those of p, r and the product, Jacobian included, and `ratio`."""
         cdef double q = self.order, p, r
         self.first.evaluate(self.member, &self.x, self.fine, &self.p)
-        self.second.evaluate(self.member, &self.x, self.fine, &self.r)
+        if self.inner:
+            self.r = self.p
+        else:
+            self.second.evaluate(self.member, &self.x, self.fine, &self.r)
         for k in range(self.x.count):
             p = self.logs[0][k] = self.p.high[k] + self.p.low[k] + self.jacobian[k]
             r = self.logs[1][k] = self.r.high[k] + self.r.low[k] + self.jacobian[k]
@@ -71,6 +68,8 @@ cdef class Integrand:
                 self.logs[2][k] = p
             else:
                 self.logs[2][k] = q * p + (1 - q) * r if q < 2 else p + (q - 1) * self.ratio[k]
+        if self.inner:  # It stands in for the ratio, whose square also gives a small excess.
+            self.first.spread(self.member, &self.p, self.x.count, self.ratio)
         return 0
 
     cdef bint is_usable(self, int k) noexcept:
@@ -136,7 +135,8 @@ cdef class Integrand:
             for k in range(start, start + count):
                 top = k if logs[top] < logs[k] < INFINITY or not logs[top] < INFINITY else top
             panel.log_scale = logs[top] if fabs(logs[top]) < INFINITY else -INFINITY
-            panel.drop = logs[top] - min(logs[max(top - 1, start)], logs[min(top + 1, start + count - 1)])
+            j, k = max(top - 1, start), min(top + 1, start + count - 1)
+            panel.drop = logs[top] - min(logs[j], logs[k])
             for j in range(count):
                 terms[PRODUCT][j] = logs[start + j] - max(panel.log_scale, -1e308)
             self.exp(terms[PRODUCT], terms[PRODUCT], count)
@@ -156,12 +156,16 @@ cdef class Integrand:
                     self.infinite = True
                 self.distinct |= p + r > 0
                 terms[FIRST][j], terms[SECOND][j] = p if p > 0 else 0, r if r > 0 else 0
-                terms[EXCESS][j] = terms[SECOND][j] + (q / (1 - q) * terms[FIRST][j] if q < 1 else 0)
-                terms[PRODUCT][j] = 0
+                terms[EXCESS][j], terms[PRODUCT][j] = terms[SECOND][j], 0
+                if q < 1:
+                    terms[EXCESS][j] += q / (1 - q) * terms[FIRST][j]
                 continue
             m = p if q == 1 else terms[PRODUCT][j] * scale
-            if q < 1:
-                terms[EXCESS][j] = remainder(-q * ratio, m, r) + q / (1 - q) * remainder((1 - q) * ratio, m, p)
+            if self.inner:
+                terms[EXCESS][j] = p * ratio * ratio / 2
+            elif q < 1:
+                terms[EXCESS][j] = remainder(-q * ratio, m, r)
+                terms[EXCESS][j] += q / (1 - q) * remainder((1 - q) * ratio, m, p)
             else:
                 terms[EXCESS][j] = remainder(-ratio, p, r)
                 if q > 1:

@@ -101,7 +101,7 @@ def as_distribution(given: Any) -> Distribution:
     # Each member of poisson_binom has a vector for its parameter.
     if hasattr(given, "dist") and hasattr(given, "kwds") and given.dist.name != "poisson_binom":
         return _classic(given.dist, given.args, given.kwds)
-    if hasattr(given, "support"):
+    if callable(getattr(given, "support", None)):
         return _opaque(given)
     if not (hasattr(given, "__array__") or isinstance(given, list | tuple)):
         raise TypeError(

@@ -175,6 +175,13 @@ class Univariate(Distribution):
     def _least(self, holds: Callable[[Array], Any], q: Array) -> Any:
         """Bisect the doubles in the support, by their bits, for the first at which a test holds."""
         q, *ends, _ = np.broadcast_arrays(q, *self.support(), np.empty(self.shape))
+        if self.discrete:  # SciPy may add up every mass below a count, so stay near the answer.
+            reach = np.ones(q.shape)
+            while (
+                short := ~holds(reach) & (reach < np.minimum(ends[1], 2.0**62)) & (q <= 1)
+            ).any():
+                reach = np.where(short, 2 * reach, reach)
+            ends[1] = np.where(holds(reach), np.clip(reach, *ends), ends[1])
         low, high = (_in_order(np.array(end, float).view(np.int64)) for end in ends)
         while (low < high).any():
             middle = (low >> 1) + (high >> 1) + (low & high & 1)

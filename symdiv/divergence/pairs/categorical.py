@@ -132,13 +132,11 @@ def _by_excess(p: Array, r: Array, order: Any) -> Any:
     """Add terms that are never negative, and take out the part due to unequal totals."""
     total, first = totals(r), totals(p)
     excess = totals(_excess(p, r, order if np.isscalar(order) else order[..., None]))
-    gap = (first - total) / total
-    if np.any(excess < 1e-10):  # The totals' own rounding would show.
+    gap, part = (first - total) / total, 0.0
+    if np.any(np.maximum(order, 1) * (abs(gap) + 1e-14) ** 2 > 1e-16 * excess):
         gap = totals(p - r) / total
-    # That part is nearly proportional to the square of the gap, which 1 + gap would round.
-    ratio = 1 + np.where(abs(gap) < 2**-52, 2**-52, gap)
-    part = 0.0
-    if np.any(np.maximum(order, 1) * gap**2 > 1e-16 * excess):
+        # That part is nearly proportional to the square of the gap, which 1 + gap would round.
+        ratio = 1 + np.where(abs(gap) < 2**-52, 2**-52, gap)
         part = total * _excess(ratio, np.ones(()), order) * (gap / (ratio - 1)) ** 2
     value = (excess - part) / (first * (1 + gap) ** (order - 1))
     if np.any(order != 1):

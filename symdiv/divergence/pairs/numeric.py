@@ -31,6 +31,14 @@ def integrate(first: Univariate, second: Univariate, orders: Array, rtol: float)
     return found
 
 
+def integrate_within(mixed: Univariate, rtol: float) -> Array:
+    """Return each mixture's Jensen-Shannon divergence, or NaN where the tolerance is missed."""
+    places, widths = _landmarks(mixed, mixed, 0)
+    quadrature = Quadrature(mixed._law(), None)
+    values, errors = quadrature.run(np.ones(len(places)), places, widths, mixed.discrete, rtol)
+    return np.where(errors <= rtol * values, values, np.nan)
+
+
 def integrate_precisely(first: Univariate, second: Univariate, order: float, dps: int) -> Any:
     """Return the divergence of one pair and its error, as mpmath numbers."""
     places, widths = _landmarks(first[None], second[None], 0)

@@ -13,6 +13,7 @@ from symdiv.divergence.pairs.base import Array, Distribution
 from symdiv.divergence.pairs.categorical import Categorical
 from symdiv.divergence.pairs.constructors import mixing_weights, mixture
 from symdiv.divergence.pairs.measures import kl, renyi
+from symdiv.divergence.pairs.numeric import integrate_within
 
 #: The most distributions in a pairwise matrix, which then takes 3.2 GB.
 MAX_PAIRWISE = 20_000
@@ -89,6 +90,14 @@ def jensen_shannon(
         masses = np.broadcast_arrays(*(part._masses() for part in parts))
         plain = sum(share[..., None] * p for share, p in zip(shares, masses, strict=True))
         mixed = Categorical(np.where(np.ptp(masses, axis=0) == 0, masses[0], plain))
+    else:
+        shape = mixed.shape
+        known = np.broadcast_to(~mixed._unknown(), shape)
+        values = np.full(shape, np.nan)
+        values[known] = integrate_within(mixed._select(shape, known), rtol)
+        if not np.isnan(values[known]).any():
+            return values[()]
+    # Term by term is slower, but has more ways to reach the tolerance.
     terms = (
         share * np.where(share == 0, 0, kl(part, mixed, rtol=rtol))
         for share, part in zip(shares, parts, strict=True)

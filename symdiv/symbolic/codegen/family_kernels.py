@@ -110,7 +110,8 @@ def _print_density(definitions: Definitions, name: str, family: Family) -> str:
             return expr.func(hoist(fixed), *map(hoist, expr.func.make_args(varying)))
         return expr.func(*map(hoist, expr.args))
 
-    varying = hoist(family.log_density)
+    counted = {sympy.loggamma(x + 1): sympy.Function("log_factorial")(x)} if family.discrete else {}
+    varying = hoist(family.log_density.xreplace(counted))
     loop = outer.inner(constants | {x: "x", start: "start", step: "step"})
     loop.lines += [
         "const ball start = load_anchor(shift, anchor + i);",

@@ -12,6 +12,7 @@ from symdiv.symbolic.families.derivation import Pair
 from symdiv.symbolic.families.reduction import Reduction
 
 _TERMS = 14  # as many as csrc/families/fine.h needs of either series
+_FACTORIALS = 128
 _UNCHECKED = ["# ruff: noqa", "# fmt: off", "# mypy: ignore-errors"]
 
 
@@ -25,11 +26,12 @@ def _print_series() -> str:
     constants = {"LN2": log(2), "STIRLING_CONSTANT": (log(2 * pi) - 1) / 2}
     tables = {
         "EXPREL": [1 / factorial(k + 1) for k in range(_TERMS)],
+        "LOG_FACTORIAL": [log(factorial(k)) for k in range(_FACTORIALS)],
         "STIRLING": [bernoulli(k) / (k * (k - 1)) for k in evens],
         "STIRLING_SLOPE": [bernoulli(k) / sympy.S(k) for k in evens],
     }
     start = "static const __attribute__((unused)) double"
-    lines = [f"#define EXP_TERMS {_TERMS}"]
+    lines = [f"#define EXP_TERMS {_TERMS}", f"#define FACTORIALS {_FACTORIALS}"]
     lines += [f"{start} {name}[] = {pair(value)};" for name, value in constants.items()]
     for name, values in tables.items():
         lines += [f"{start} {name}[][2] = {{", *indent(f"{pair(v)}," for v in values), "};"]
