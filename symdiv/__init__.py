@@ -4,72 +4,44 @@ Each name is imported on first use, so evaluating a divergence loads neither Sym
 """
 
 from importlib import import_module
-from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from symdiv import datasets, kernels, symbolic
-    from symdiv.divergence import Link, link
-    from symdiv.models import (
-        CollinearityError,
-        ConvergenceWarning,
-        SeparationError,
-        SurvivalFit,
-        fit_survival,
-        fit_survival_arrays,
-    )
-    from symdiv.selection import Ranking, rank
 
 __version__ = "0.1.0"
 
-__all__ = [
-    "CollinearityError",
-    "ConvergenceWarning",
-    "Link",
-    "Ranking",
-    "SeparationError",
-    "SurvivalFit",
-    "datasets",
-    "fit_survival",
-    "fit_survival_arrays",
-    "kernels",
-    "link",
-    "rank",
-    "symbolic",
-]
+_SUBPACKAGES = ("datasets", "kernels", "plots", "sklearn", "symbolic")
+# Type checkers read __init__.pyi, which imports the same names.
+_NAMES = {
+    "divergence": "Copula Link copula link",
+    "divergence.derived": (
+        "cumulative_residual_kl equilibrium geometric_maximum geometric_minimum "
+        "scaled_survival_divergence"
+    ),
+    "divergence.pairs": (
+        "Distribution Divergence ToleranceError bhattacharyya distribution hellinger jeffreys "
+        "jensen_shannon jensen_shannon_bounds kl mixture pairwise renyi symmetrised"
+    ),
+    "models": (
+        "CollinearityError ConvergenceWarning SeparationError SurvivalFit SurvivalSummary "
+        "fit_survival fit_survival_arrays"
+    ),
+    "models.regression": "GEEFit RegressionFit fit fit_arrays fit_gee specify",
+    "models.trajectories": "TrajectoryFit fit_trajectories",
+    "selection": "CrossValidation ModelAverage Ranking RankingBootstrap Screening rank screen",
+    "comparison": (
+        "Comparison ComparisonTable Projection SampleSize StatisticDivergence compare "
+        "posterior_kl project sample_size statistic_kl"
+    ),
+}
+_HOMES = {name: home for home, names in _NAMES.items() for name in names.split()}
 
-_SUBPACKAGES = (
-    "comparison",
-    "datasets",
-    "divergence",
-    "kernels",
-    "models",
-    "plots",
-    "selection",
-    "sklearn",
-    "symbolic",
-)
-# Searched from the lightest up. Each imports those before it anyway.
-_HOMES = (
-    "divergence",
-    "divergence.pairs",
-    "models",
-    "models.regression",
-    "models.trajectories",
-    "selection",
-    "comparison",
-    "divergence.derived",
-)
+# A star import must work without the extras.
+__all__ = sorted([*_HOMES, "datasets", "kernels", "symbolic"])
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> object:
     if name in _SUBPACKAGES:
         return import_module(f"symdiv.{name}")
-    for home in () if name.startswith("_") else _HOMES:
-        if not find_spec(f"symdiv.{home}"):
-            continue
-        if name in getattr(module := import_module(f"symdiv.{home}"), "__all__", ()):
-            return globals().setdefault(name, getattr(module, name))
+    if name in _HOMES:
+        return globals().setdefault(name, getattr(import_module(f"symdiv.{_HOMES[name]}"), name))
     raise AttributeError(f"module 'symdiv' has no attribute {name!r}")
 
 

@@ -57,10 +57,18 @@ def test_commands(page, capsys):
 
 
 @pytest.mark.parametrize("source", SOURCES, ids=lambda path: path.name)
-def test_docstrings(source):
+def test_docstrings(source, monkeypatch):
     parts = source.relative_to(ROOT).with_suffix("").parts
     module = importlib.import_module(".".join(parts).removesuffix(".__init__"))
     names = {"sd": importlib.import_module("symdiv")}
+    # doctest would pass over what takes the package as its module, for the sake of pickles.
+    moved = {
+        name: item.__doc__
+        for name, item in vars(module).items()
+        if getattr(item, "__module__", None) == "symdiv"
+        and f" {name}(" in source.read_text("utf-8")
+    }
+    monkeypatch.setattr(module, "__test__", moved, raising=False)
     failed, attempted = doctest.testmod(module, extraglobs=names, optionflags=FLAGS)
     assert (failed, attempted > 0) == (0, True)
 

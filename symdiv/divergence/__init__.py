@@ -1,6 +1,6 @@
 """Divergences between probability models, evaluated on arrays."""
 
 from symdiv.divergence.copulas import Copula, copula
-from symdiv.divergence.links import Link, check_order, link
+from symdiv.divergence.links import Link, link
 
-__all__ = ["Copula", "Link", "check_order", "copula", "link"]
+__all__ = ["Copula", "Link", "copula", "link"]

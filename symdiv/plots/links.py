@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from symdiv import divergence
 from symdiv.divergence import Link
+from symdiv.divergence.links import check_order
 from symdiv.plots.style import GREY, colour, finish, get_axes, literal
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ def link_divergence(
     """
     grid = np.linspace(-3, 3, 601) if effects is None else np.asarray(effects, float)
     chosen = [divergence.link(k) for k in ([links] if isinstance(links, (str, Link)) else links)]
-    divergence.check_order(order)
+    check_order(order)
     ax = get_axes(ax)
     for number, link in enumerate(chosen):
         forward = link.renyi_at_effects(grid.copy(), order)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from symdiv import divergence
-from symdiv.divergence import Link, check_order
+from symdiv.divergence.links import Link, check_order
 from symdiv.models.errors import check_choice
 from symdiv.models.parallel import check_count, check_workers
 from symdiv.models.survival.estimator import Estimator

@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from symdiv import divergence
-from symdiv.divergence import Link, check_order
+from symdiv.divergence.links import Link, check_order
 from symdiv.models.parallel import check_workers, progress, run_tasks
 from symdiv.models.results import Result, count_rows
 from symdiv.models.survival.estimator import Estimator

@@ -1,8 +1,9 @@
 """The divergences of multivariate normal distributions.
 
-With cov2 = L L', let E = L⁻¹ (cov - cov2) L⁻ᵀ, s = 1 - q and g(E) = tr E - log det(I + E). Twice
-the divergence is g(E) - g(sE) / s + q δ' (I + sE)⁻¹ δ, where δ = L⁻¹ (mean - mean2). The Cholesky
-factor of I + E gives g as a sum of terms that are never negative, so close pairs keep their digits.
+With cov2 = L L', let E = L⁻¹ (cov - cov2) L⁻ᵀ, δ = L⁻¹ (mean - mean2), s = 1 - q and
+g(E) = tr E - log det(I + E). Twice the divergence is g(E) - g(sE) / s + q δ' (I + sE)⁻¹ δ. The
+Cholesky factor of I + E gives g as a sum of terms that are never negative, so close pairs keep
+their digits.
 """
 
 from cpython.exc cimport PyErr_CheckSignals
