@@ -47,9 +47,9 @@ def mean_seconds(call, most, budget=5):
 
 
 def growth_rows(wide, classes):
-    def stepmix(seed):
-        quiet = {"progress_bar": 0, "verbose": 0}
-        StepMix(classes, measurement="gaussian_tied", random_state=seed, **quiet).fit(wide)
+    def stepmix(seed):  # from its default start, a large sample never leaves the one-class fit
+        options = {"init_params": "kmeans", "progress_bar": 0, "verbose": 0}
+        StepMix(classes, measurement="gaussian_tied", random_state=seed, **options).fit(wide)
 
     def scikit_learn(seed):  # its default tolerance stops EM well short of an optimum
         options = {"covariance_type": "tied", "tol": 1e-10, "max_iter": 1000}

@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import argparse
+from functools import partial
 from typing import TYPE_CHECKING
 
 from symdiv.cli.options import count, load
+from symdiv.cli.plotting import save_plot
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from symdiv.models.trajectories import TrajectoryFit
+
+#: What ``symdiv fit --show`` may name for a mixture.
+TABLES = ("coefficients", "subjects", "trajectories", "optima")
 
 _OPTIONS = ("subject", "time", "classes", "membership", "starts")
 _FOREIGN = ("link", "method", "trials", "exposure", "groups", "correlation", "waves")
@@ -62,12 +67,28 @@ def fit(
 
 
 def run(args: argparse.Namespace) -> int:
-    """Write a mixture's parameters. The status is 1 if the fit did not converge."""
+    """Write one table of a mixture. The status is 1 if the fit did not converge."""
     from symdiv.cli.writing import write_result
+    from symdiv.models.errors import check_choice
 
+    show = check_choice("table of a mixture", args.show or TABLES[0], TABLES)
     result = fit(args, args.formula, load(args, args.formula, *uses(args)), args.family)
     names = ["family", "classes", "loglik", "aic", "bic", "nparams", "nobs", "dropped", "converged"]
-    names += ["starts", "recurrences", "shares", "entropy", "flags", "assignments"]
+    names += ["starts", "recurrences", "shares", "entropy", "flags"]
     facts = {name: getattr(result, name) for name in names}
-    write_result(args, result.heading, facts, result.table.reset_index())
+    write_result(args, result.heading, facts, _table(result, show))
+    if args.plot:
+        from symdiv import plots
+
+        save_plot(args.plot, [partial(plots.trajectories, result)])
     return int(not result.converged)
+
+
+def _table(result: TrajectoryFit, show: str) -> pd.DataFrame:
+    if show == "subjects":
+        table = result.posterior.add_prefix("class ").rename_axis(index="subject", columns=None)
+        table.insert(0, "class", result.assignments.to_numpy())
+        return table.reset_index()
+    if show == "trajectories":
+        return result.trajectories()
+    return result.optima if show == "optima" else result.table.reset_index()

@@ -1,5 +1,6 @@
 """What is accepted, and how the rest is refused, in Python and on the command line."""
 
+import io
 import json
 
 import numpy as np
@@ -108,7 +109,19 @@ def test_the_command_gives_the_functions_numbers(command, capsys):
     expected = fit(family="zip", membership="x", offset="o", weights=1 + DATA.id % 2, seed=3)
     assert (printed["starts"], printed["nobs"], printed["flags"]) == (5, 120, [])
     assert_allclose(pd.DataFrame(printed["table"]).se, expected.table.se, rtol=1e-6)
-    assert list(printed["assignments"].values()) == expected.assignments.tolist()
+
+
+def test_the_commands_other_tables(command, capsys, tmp_path):
+    def shown(*options):
+        assert main([*command, "--time", "t", "--format", "csv", "--show", *options]) == 0
+        return pd.read_csv(io.StringIO(capsys.readouterr().out))
+
+    expected, subjects = fit(), shown("subjects")
+    assert subjects.columns.tolist() == ["subject", "class", "class 1", "class 2"]
+    assert_allclose(subjects, np.c_[:80, expected.assignments, expected.posterior], atol=1e-12)
+    assert_allclose(shown("trajectories"), expected.trajectories())
+    assert_allclose(shown("optima", "--plot", str(tmp_path / "curves.svg")), expected.optima)
+    assert "<svg" in (tmp_path / "curves.svg").read_text()
 
 
 @pytest.mark.parametrize(
