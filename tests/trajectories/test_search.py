@@ -126,7 +126,7 @@ def test_an_optimum_that_one_start_found_is_flagged(visits):
 
 
 def test_a_compiled_pass_stops_once_its_caller_has():
-    who, t = np.divmod(np.arange(24_000), 24)
+    who, t = np.divmod(np.arange(60_000), 24)
     data = pd.DataFrame({"id": who, "t": t, "y": np.random.default_rng(0).normal(size=len(t))})
     result, started, cancelled = fit(data, 1), threading.Event(), threading.Event()
 

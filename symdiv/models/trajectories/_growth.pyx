@@ -38,7 +38,8 @@ cdef class Growth(Classes):
     cdef const double *run[<int>LINE]
     cdef const double[:, :, ::1] design
     cdef double[::1] constants, sizes, pull, vector, ones
-    cdef double[:, ::1] covariance, inverse, pulled_y, masses, gradients, left, right, weighed
+    cdef double[:, ::1] covariance, inverse, left, right
+    cdef double[:, ::1] pulled_y, pulls, masses, gradients, weighed
     cdef double[:, :, ::1] precisions, squares, seconds, means, pulled_means, sums, curvatures
 
     def __init__(self, count, y, groups, design, patterns, seen, floors, scale):
@@ -48,7 +49,7 @@ cdef class Growth(Classes):
         self.count, self.times, self.own, self.shared = count, times, own, times * (times + 1) // 2
         self.constants, self.sizes = np.zeros((2, len(seen)))
         self.pull, self.vector = np.empty((2, times))
-        self.ones = np.ones(BLOCK)
+        self.ones, self.pulls = np.ones(BLOCK), np.empty((times, BLOCK))
         self.covariance, self.inverse, self.left, self.right = np.empty((4, times, times))
         self.pulled_y, self.masses = np.empty(y.shape), np.empty((len(design), count))
         self.precisions, self.squares, self.seconds = np.zeros((3, len(seen), times, times))
@@ -117,7 +118,7 @@ cdef class Growth(Classes):
         for a in range(n):
             self.magnitude += self.size * self.inverse[a, a] * self.covariance[a, a]
         for g in range(self.seen.shape[0]):
-            if self.interrupted(3.0 * n * n * n):  # the M step's products are counted too
+            if self.listener.must_stop(3.0 * n * n * n):  # the M step's products are counted too
                 return False
             precision, self.constants[g] = &self.precisions[g, 0, 0], log_det
             memcpy(precision, &self.inverse[0, 0], n * n * sizeof(double))
@@ -213,7 +214,8 @@ cdef class Growth(Classes):
                 add(self.masses[g, k], unit, p * p, &self.curvatures[k, 0, 0])
                 self.sum_pulls(g, k)
                 for a in range(n):
-                    add(slope_mean(&m, m.first, a), &self.design[g, a, 0], p, &self.gradients[k, 0])
+                    slope = slope_mean(&m, a, self.pull[a])
+                    add(slope, &self.design[g, a, 0], p, &self.gradients[k, 0])
 
     cdef void sum_pulls(self, Py_ssize_t g, Py_ssize_t k) noexcept nogil:
         """Set `pull` to the weighted sum of P (y - μ) over a group, in one class."""
@@ -258,7 +260,7 @@ cdef class Growth(Classes):
             for a in range(p):
                 add(1, &self.curvatures[k, a, 0], p, &blocks[k, a, 0])
         for g in range(self.design.shape[0]):
-            if self.interrupted(<double>self.count * self.shared * n * (p + 4)):
+            if self.listener.must_stop(<double>self.count * self.shared * n * (p + 4)):
                 return
             m = self.moments(self.patterns[g], 1)
             for k in range(self.count):
@@ -271,7 +273,7 @@ cdef class Growth(Classes):
                             add(term, &self.design[g, c, 0], p, row)
         self.fill_seconds()
         for g in range(self.seen.shape[0]):
-            if self.interrupted(10.0 * self.shared * self.shared):
+            if self.listener.must_stop(10.0 * self.shared * self.shared):
                 return
             m = self.moments(g, self.sizes[g])
             for a in range(n):
@@ -290,24 +292,36 @@ cdef class Growth(Classes):
     cdef void fill_scores(
         self, Py_ssize_t k, Py_ssize_t start, Py_ssize_t count, double *out
     ) noexcept nogil:
-        cdef Py_ssize_t i, g, j, a, b, n = self.times
-        cdef double *u = &self.pull[0]
-        cdef Moments m
-        for i in range(count):
-            g = self.groups[start + i]
-            m = self.moments(self.patterns[g], 1)
+        cdef Py_ssize_t g, length, done = 0
+        while done < count:
+            g, length = self.groups[start + done], min(self.find_run(start + done), count - done)
+            self.fill_run_scores(k, g, start + done, length, out + done)
+            done += length
+
+    cdef inline void fill_run_scores(
+        self, Py_ssize_t k, Py_ssize_t g, Py_ssize_t start, Py_ssize_t length, double *out
+    ) noexcept nogil:
+        cdef Py_ssize_t i, j, a, b, n = self.times
+        cdef Moments m = self.moments(self.patterns[g], 1)
+        for a in range(n):
+            u, pulled = &self.pulls[a, 0], &self.pulled_y[a, start]
+            centre = self.pulled_means[g, k, a]
+            for i in range(length):
+                u[i] = pulled[i] - centre
+        for j in range(self.own):
+            for i in range(length):
+                out[i] = 0
             for a in range(n):
-                u[a] = self.pulled_y[a, start + i] - self.pulled_means[g, k, a]
-            for j in range(self.own):
-                total = 0.0
-                for a in range(n):
-                    total += slope_mean(&m, u, a) * self.design[g, a, j]
-                out[j * BLOCK + i] = total
-            target = out + self.own * BLOCK + i
-            for a in range(n):
-                for b in range(a + 1):
-                    target[0] = share(a, b) * slope_covariance(&m, u, a, b)
-                    target += BLOCK
+                u, feature = &self.pulls[a, 0], self.design[g, a, j]
+                for i in range(length):
+                    out[i] += slope_mean(&m, a, u[i]) * feature
+            out += BLOCK
+        for a in range(n):
+            for b in range(a + 1):
+                u, v, factor = &self.pulls[a, 0], &self.pulls[b, 0], share(a, b)
+                for i in range(length):
+                    out[i] = factor * slope_covariance(&m, a, b, u[i], v[i])
+                out += BLOCK
 
 
 cdef inline double share(Py_ssize_t a, Py_ssize_t b) noexcept nogil:

@@ -62,7 +62,7 @@ cdef class Counts(Classes):
     cdef bint fill_logliks(self, const double *theta, double[:, ::1] out) noexcept nogil:
         cdef Py_ssize_t i, k, row, a
         for k in range(self.count):
-            if self.interrupted(10.0 * self.size * (self.own + 5)):
+            if self.listener.must_stop(10.0 * self.size * (self.own + 5)):
                 return False
             self.predict(self.mean, theta + k * self.own, 0)
             self.predict(self.zero, theta + k * self.own + self.mean.count, 1)
@@ -130,7 +130,7 @@ cdef class Counts(Classes):
     cdef void add_information(self, double[:, :, ::1] blocks) noexcept nogil:
         cdef Py_ssize_t k, j, p = self.mean.count
         for k in range(self.count):
-            if self.interrupted(<double>self.size * self.own * self.own):
+            if self.listener.must_stop(<double>self.size * self.own * self.own):
                 return
             for j in range(p):
                 self.add_row(k, MEAN_MEAN, self.mean.each[j], self.mean, &blocks[k, j, 0])

@@ -9,10 +9,9 @@ cdef enum:
 cdef class Classes:
     cdef column_kernels kernels
     cdef readonly Py_ssize_t count, own, shared
-    cdef double work, magnitude
-    cdef object interruption
+    cdef double magnitude
+    cdef Objective listener
 
-    cdef bint interrupted(self, double work) noexcept nogil
     cdef void weigh_subjects(self, const double[::1] weights) noexcept nogil
     cdef bint fill_logliks(self, const double *theta, double[:, ::1] out) noexcept nogil
     cdef void gather(self, const double[:, ::1] shares) noexcept nogil

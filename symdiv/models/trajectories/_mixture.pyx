@@ -7,7 +7,6 @@ the membership coefficients of every class but the first. Arrays by subject have
 import numpy as np
 
 cimport numpy as cnp
-from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY, NAN, isfinite, log, sqrt
 from libc.string cimport memcpy, memset
 from scipy.linalg.cython_lapack cimport dposv
@@ -15,7 +14,6 @@ from scipy.linalg.cython_lapack cimport dposv
 from symdiv.kernels import ACTIVE
 from symdiv.kernels._tables cimport Variant
 from symdiv.models._optimiser import maximise
-from symdiv.models.parallel import stop_if_abandoned
 
 cnp.import_array()
 
@@ -31,7 +29,6 @@ elif ACTIVE.name == "avx512":
 
 cdef enum:
     AIMING = 3  # the Newton steps that move a class to given subjects
-    LONG_WORK = 50_000_000  # the operations between two checks for Ctrl-C
 
 # EM hands over to Newton's method once a step gains less than this.
 cdef double small_gain = 1e-3
@@ -41,28 +38,11 @@ cdef class Classes:
     """The law of a subject's outcomes in `count` classes, with `own` coefficients for each.
 
     `magnitude` is the size of the terms that cancel in the log-likelihood, at the last point.
+    Long passes give up when `listener` has heard Ctrl-C, and their Python callers then raise.
     """
 
     def __cinit__(self):
-        self.kernels = (<Variant>ACTIVE).columns
-
-    cdef bint interrupted(self, double work) noexcept nogil:
-        """Count some operations, and return whether to give up. The Python caller then raises."""
-        self.work += work
-        if self.work > LONG_WORK:
-            with gil:
-                try:
-                    if self.interruption is None:
-                        PyErr_CheckSignals()
-                        stop_if_abandoned()
-                        self.work = 0
-                except BaseException as error:
-                    self.interruption = error
-        return self.work > LONG_WORK
-
-    def raise_interruption(self):
-        if self.interruption is not None:
-            raise self.interruption
+        self.kernels, self.listener = (<Variant>ACTIVE).columns, Objective()
 
     cdef void weigh_subjects(self, const double[::1] weights) noexcept nogil:
         """Take the subjects' weights, once, before anything else."""
@@ -139,9 +119,7 @@ cdef class Mixture(Objective):
 
     def examine(self, const double[::1] theta):
         """Return by subject the log-likelihood, that in each class, the prior and the posterior."""
-        with nogil:
-            self.expect(&theta[0])
-        self.classes.raise_interruption()
+        self.pointwise_at(theta)
         logliks, posterior = np.array(self.logliks).T, np.array(self.posterior).T
         return np.array(self.pointwise), logliks, np.asarray(self.prior).T[self.levels], posterior
 
@@ -149,17 +127,17 @@ cdef class Mixture(Objective):
         """Return the first of those alone, as a view that the next call overwrites."""
         with nogil:
             self.expect(&theta[0])
-        self.classes.raise_interruption()
+        self.classes.listener.raise_if_stopped()
         return self.pointwise.base
 
     def scores(self, const double[::1] theta):
         """Return the gradient of each subject's log-likelihood."""
         cdef Py_ssize_t start, count
         scores = np.empty((self.subjects, self.size))
-        self.expect(&theta[0])
-        self.classes.raise_interruption()
+        self.pointwise_at(theta)
         for start in range(0, self.subjects, BLOCK):
-            PyErr_CheckSignals()
+            self.classes.listener.must_stop(100.0 * BLOCK * self.size)
+            self.classes.listener.raise_if_stopped()
             count = self.sum_scores(start, False)
             scores[start : start + count] = self.total.array[:, :count].T
         expected = np.asarray(self.prior).T[:, 1:, None] * self.features.array.T[:, None]
@@ -174,7 +152,7 @@ cdef class Mixture(Objective):
                 if not self.classes.fill_logliks(&theta[0], self.logliks):
                     break
                 self.classes.improve_own(&theta[0])
-        self.classes.raise_interruption()
+        self.classes.listener.raise_if_stopped()
 
     def climb(self, double[::1] theta, int steps):
         """Take EM steps in place. Return the log-likelihood, or NaN if a variance has vanished."""
@@ -187,7 +165,7 @@ cdef class Mixture(Objective):
                     break
                 self.gather()
                 self.improve(&theta[0])
-        self.classes.raise_interruption()
+        self.classes.listener.raise_if_stopped()
         return value
 
     def finish(self, const double[::1] theta, int iterations):
@@ -198,7 +176,7 @@ cdef class Mixture(Objective):
         self.pointwise_at(theta)
         self.shift = self.classes.magnitude
         optimum = maximise(self, theta, iterations=iterations)
-        self.classes.raise_interruption()
+        self.classes.listener.raise_if_stopped()
         return optimum._replace(value=optimum.value + self.shift)
 
     cdef double expect(self, const double *theta) noexcept nogil:
@@ -206,7 +184,7 @@ cdef class Mixture(Objective):
         cdef Py_ssize_t i, k, n = self.subjects
         cdef const double *pointwise = &self.pointwise[0]
         cdef double total = 0
-        if self.classes.interrupted(100.0 * n * self.count):
+        if self.classes.listener.must_stop(100.0 * n * self.count):
             return NAN
         if not self.classes.fill_logliks(theta, self.logliks):
             self.pointwise[:] = NAN
@@ -302,7 +280,7 @@ cdef class Mixture(Objective):
         self.classes.add_information(self.blocks)
         self.add_membership(gradient + first, information + first * (size + 1), size, 0)
         while start < self.subjects:
-            if self.classes.interrupted(<double>BLOCK * size * size):
+            if self.classes.listener.must_stop(<double>BLOCK * size * size):
                 return NAN
             count = self.sum_scores(start, True)
             weights = &self.weights[start]

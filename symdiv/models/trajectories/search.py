@@ -113,7 +113,7 @@ class Search:
             return found
         # Starts that agree on a sample need only one search on the whole panel.
         points = {f"{each.value:.6f}": each.x for each in found}
-        tasks = [partial(_finish, self.likelihood, self.classes, x, 3) for x in points.values()]
+        tasks = [partial(_finish, self.likelihood, self.classes, x) for x in points.values()]
         finished = dict(zip(points, gather(tasks, workers, "optimum"), strict=True))
         return [finished[f"{each.value:.6f}"] for each in found]
 
@@ -163,7 +163,7 @@ def _start(
     return optimum._replace(information=np.empty(0))
 
 
-def _finish(likelihood: Likelihood, classes: int, theta: Array, steps: int = EM_STEPS) -> Optimum:
+def _finish(likelihood: Likelihood, classes: int, theta: Array) -> Optimum:
     mixture, theta = likelihood.compiled(classes), theta.copy()
-    mixture.climb(theta, steps)
+    mixture.climb(theta, EM_STEPS)
     return mixture.finish(theta, NEWTON_STEPS)

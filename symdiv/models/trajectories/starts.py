@@ -46,7 +46,7 @@ class Start:
 
     def run(self, rng: np.random.Generator) -> Optimum:
         """Keep each move that EM takes higher, and finish by Newton's method."""
-        chances = self._interest(self.alike)
+        chances = self.background / _BACKGROUND
         theta = self._seeded(self._focused(rng), np.arange(self.classes), chances, rng)
         value = self.mixture.climb(theta, EM_STEPS)
         if np.isnan(value):

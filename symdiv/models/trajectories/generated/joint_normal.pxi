@@ -12,19 +12,19 @@ ctypedef struct Moments:
 
 
 cdef inline double slope_mean(
-    const Moments *m, const double *u, Py_ssize_t a
+    const Moments *m, Py_ssize_t a, double u_a
 ) noexcept nogil:
     return (
-        + u[a]
+        + u_a
     )
 
 
 cdef inline double slope_covariance(
-    const Moments *m, const double *u, Py_ssize_t a, Py_ssize_t b
+    const Moments *m, Py_ssize_t a, Py_ssize_t b, double u_a, double u_b
 ) noexcept nogil:
     return (
         - m.precision[a*m.size + b]
-        + u[a]*u[b]
+        + u_a*u_b
     )
 
 

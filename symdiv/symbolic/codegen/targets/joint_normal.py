@@ -52,7 +52,7 @@ def _print_term(term: Expr, summed: bool) -> Expr:
     rest, pulls = term.as_independent(u, as_Add=False)
     places = [pull.args[0] for pull in sympy.Mul.make_args(pulls) if pull != 1]
     if not summed:
-        pulls = sympy.Mul(*(Symbol(f"u[{place}]") for place in places))
+        pulls = sympy.Mul(*(Symbol(f"u_{place}") for place in places))
     elif len(places) == 2:
         pulls = Symbol("m.second[{}*m.size + {}]".format(*places))
     else:
@@ -62,7 +62,8 @@ def _print_term(term: Expr, summed: bool) -> Expr:
 
 def _print_function(name: str, expr: Expr, summed: bool) -> list[str]:
     indices = [f"Py_ssize_t {index}" for index in sorted(map(str, expr.free_symbols))]
-    arguments = ["const Moments *m", *["const double *u"] * (not summed), *indices]
+    pulls = [] if summed else sorted(f"double u_{pull.args[0]}" for pull in expr.atoms(u))
+    arguments = ["const Moments *m", *indices, *pulls]
     terms = sorted(str(_print_term(term, summed)) for term in sympy.Add.make_args(expr.expand()))
     return [
         f"cdef inline double {name}(",
