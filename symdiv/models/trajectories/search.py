@@ -23,7 +23,7 @@ _STARTS, _MOST_STARTS, _SEVERAL = 20, 100, 3
 # Below this share of a single class's variance, a search that settles has met rounding error.
 _COLLAPSED = 1e-9
 # In a large panel, starts begin on samples of about this many subjects, and this many share one.
-_SAMPLE, _SHARING = 1000, 5
+_SAMPLE, _SHARING, _LARGER = 1000, 5, 4
 # In subjects times squared classes: the starts that one task runs, and those too few for threads.
 _TASK, _BRIEF = 20_000, 40_000
 _INLAND = 6  # the length of a zero part's coordinates from which a search can still turn back
@@ -103,7 +103,7 @@ class Search:
     def _round(
         self, single: Array, count: int, rng: np.random.Generator, workers: int | None
     ) -> list[Optimum]:
-        samples = self._samples(single, math.ceil(count / _SHARING), rng)
+        samples = self._samples(single, _SAMPLE, math.ceil(count / _SHARING), rng)
         start = partial(_start, self.model, samples, self.model.unpack(single), self.classes)
         work = len(samples[0].weights) * self.classes**2
         threads = 1 if work * count < _BRIEF else workers
@@ -111,15 +111,24 @@ class Search:
         found = replicate(start, count, seed=rng, workers=threads, batch=batch, unit="start")
         if samples[0] is self.likelihood:
             return found
-        # Starts that agree on a sample need only one search on the whole panel.
+        # A larger sample rids them cheaply of optima that only a small one has.
+        [larger] = self._samples(single, _LARGER * _SAMPLE, 1, rng)
+        if larger is not self.likelihood:
+            found = self._carry(found, larger, workers)
+        return self._carry(found, self.likelihood, workers)
+
+    def _carry(self, found: list[Optimum], to: Likelihood, workers: int | None) -> list[Optimum]:
+        """Search on from each optimum. Those that agree need only one search between them."""
         points = {f"{each.value:.6f}": each.x for each in found}
-        tasks = [partial(_finish, self.likelihood, self.classes, x) for x in points.values()]
+        tasks = [partial(_finish, to, self.classes, x) for x in points.values()]
         finished = dict(zip(points, gather(tasks, workers, "optimum"), strict=True))
         return [finished[f"{each.value:.6f}"] for each in found]
 
-    def _samples(self, single: Array, count: int, rng: np.random.Generator) -> list[Likelihood]:
+    def _samples(
+        self, single: Array, size: int, count: int, rng: np.random.Generator
+    ) -> list[Likelihood]:
         """Draw weighted samples that are rich in unusual subjects, or keep a small panel whole."""
-        size, weights = max(_SAMPLE, 10 * self.classes * len(single)), self.panel.weights
+        size, weights = max(size, size * self.classes * len(single) // 100), self.panel.weights
         if len(weights) <= 2 * size:
             return [self.likelihood]
         pointwise = self.likelihood.compiled(1).pointwise_at(single)
