@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 _PREDICTIONS = ("survival", "quantiles", "linear")
 _TABLES = ("coefficients", "tests", "terms", "link", "calibration", "baseline", *_PREDICTIONS)
-_OWN = ("method", "errors", "level", "show", "predict", "at", "times", "quantiles", "given", "plot")
+_OWN = ("method", "errors", "level", "predict", "at", "times", "quantiles", "given")
 _FACTS = ("method", "errors", "loglik", "nobs", "dropped", "events", "converged")
 
 
@@ -28,16 +28,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
     """Add the command's options."""
     add_model_options(parser)
     parser.set_defaults(link=None, method=None)  # each kind of model has its own
+    tables = f"{', '.join(_TABLES)}; of a mixture: {', '.join(trajectories.TABLES)}"
+    choices = dict.fromkeys((*_TABLES, *trajectories.TABLES))
+    parser.add_argument("--show", choices=choices, metavar="TABLE", help=tables)
+    add_plot_option(parser, "a mixture's classes, or a survival model's curves and calibration")
     add = parser.add_argument_group("survival models").add_argument
     add("--errors", help="ordinary, or sandwich (the default with clusters or fractional weights)")
     add("--level", type=float, help="of intervals and bands (default: 0.95)")
-    add("--show", choices=_TABLES, metavar="TABLE", help=", ".join(_TABLES))
     add("--predict", metavar="FILE", help="predict for the rows of this file")
     add("--at", type=point, action="append", metavar="POINT", help="or at age=50,sex=f; repeatable")
     add("--times", type=_numbers, metavar="LIST", help="of the curves, such as 365,730")
     add("--quantiles", type=_numbers, metavar="LIST", help="predict these instead, such as 0.5")
     add("--given", type=float, metavar="TIME", help="predict for those who survive to this time")
-    add_plot_option(parser, "any predicted curves, and fitted beside observed ones")
     families.add_fit_options(parser)
     trajectories.add_options(parser)
     add_random_options(parser)
@@ -56,6 +58,8 @@ def run(args: argparse.Namespace) -> int:
         if kind.wanted(args):
             for name in (name for name in _OWN if getattr(args, name) is not None):
                 raise ValueError(f"--{name} is only for survival models")
+            if kind is families and (args.show or args.plot):
+                raise ValueError("--show and --plot are for survival models and mixtures")
             return int(kind.run(args))
     return _run_survival(args)
 
@@ -107,6 +111,8 @@ def _choose_table(args: argparse.Namespace) -> str:
         raise ValueError(f"{args.predict} holds the new rows; write the result to another file")
     new = bool(args.predict or args.at)
     show = args.show or ("quantiles" if args.quantiles else "survival" if new else "coefficients")
+    if show not in _TABLES:
+        raise ValueError(f"the {show} table is only for mixtures of trajectories")
     if not new and (show in _PREDICTIONS or args.times or args.given is not None):
         raise ValueError("a prediction needs --predict FILE or --at POINT")
     for name, table in (("times", "survival"), ("quantiles", "quantiles")):

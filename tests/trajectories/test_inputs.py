@@ -111,6 +111,12 @@ def test_the_command_gives_the_functions_numbers(command, capsys):
     assert_allclose(pd.DataFrame(printed["table"]).se, expected.table.se, rtol=1e-6)
 
 
+def test_other_models_refuse_a_mixtures_tables(command, capsys):
+    for options in ["Surv(t + 1, y > 0) ~ x"], ["y ~ t", "--family", "zip"]:
+        assert main([*command[:2], *options, "--show", "optima"]) == 1
+        assert "mixtures" in capsys.readouterr().err
+
+
 def test_the_commands_other_tables(command, capsys, tmp_path):
     def shown(*options):
         assert main([*command, "--time", "t", "--format", "csv", "--show", *options]) == 0
@@ -126,7 +132,11 @@ def test_the_commands_other_tables(command, capsys, tmp_path):
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [("", "needs --subject and --time"), ("--time t --link ph", "--link is not for a mixture")],
+    [
+        ("", "needs --subject and --time"),
+        ("--time t --link ph", "--link is not for a mixture"),
+        ("--time t --show baseline", "choose from coefficients, subjects"),
+    ],
 )
 def test_the_commands_refusals(command, capsys, options, message):
     assert main([*command, *options.split()]) == 1

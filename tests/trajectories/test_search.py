@@ -30,13 +30,13 @@ def test_any_number_of_workers_gives_the_same_numbers(family, subjects):
 
 
 def test_samples_of_a_large_panel_keep_a_rare_class(monkeypatch):
-    data = simulated("normal", 6000)
+    data = simulated("normal", 9000)
     data.loc[data.id < 4, "y"] += 15
     sampled = fit(data, 3, starts=10)
     monkeypatch.setattr(search, "_SAMPLE", 10**6)
     assert sampled.loglik == pytest.approx(fit(data, 3, starts=5).loglik, abs=1e-7)
     assert sampled.assignments.index[sampled.assignments == 3].tolist() == [0, 1, 2, 3]
-    assert sampled.flags == ("Class 3 is tiny: 4.0 subjects, or 0.07%.",)
+    assert sampled.flags == ("Class 3 is tiny: 4.0 subjects, or 0.04%.",)
 
 
 @settings(max_examples=10)

@@ -10,9 +10,9 @@ import numpy as np
 
 from libc.math cimport INFINITY, M_PI, log
 from libc.string cimport memcpy
-from scipy.linalg.cython_blas cimport dgemm
 
-from symdiv.models.trajectories._mixture cimport BLOCK, Classes, add, take_step
+from symdiv.models.trajectories._algebra cimport add, apply, dot, sandwich, sweep, take_step
+from symdiv.models.trajectories._mixture cimport BLOCK, Classes
 
 include "generated/joint_normal.pxi"
 
@@ -191,7 +191,7 @@ cdef class Growth(Classes):
             for a in range(n):
                 for b in range(n):
                     self.right[a, b] += total_slope_covariance(&m, a, b)
-        self.sandwich(&self.covariance[0, 0], &self.right[0, 0])
+        sandwich(&self.covariance[0, 0], &self.right[0, 0], n, &self.left[0, 0])
         for a in range(n):
             add(1 / self.size, &self.right[a, 0], a + 1, entry + a * (a + 1) // 2)
 
@@ -237,15 +237,7 @@ cdef class Growth(Classes):
                     add(-mean[a], excess, n, &self.seconds[self.patterns[g], a, 0])
                     add(-sums[a], mean, n, &self.seconds[self.patterns[g], a, 0])
         for g in range(self.seen.shape[0]):
-            self.sandwich(&self.precisions[g, 0, 0], &self.seconds[g, 0, 0])
-
-    cdef void sandwich(self, const double *outer, double *inner) noexcept nogil:
-        """Multiply a symmetric matrix by another on both sides, in place."""
-        cdef int n = self.times
-        cdef double one = 1, zero = 0
-        cdef double *half = &self.left[0, 0]
-        dgemm("N", "N", &n, &n, &n, &one, <double *>outer, &n, inner, &n, &zero, half, &n)
-        dgemm("N", "N", &n, &n, &n, &one, half, &n, <double *>outer, &n, &zero, inner, &n)
+            sandwich(&self.precisions[g, 0, 0], &self.seconds[g, 0, 0], n, &self.left[0, 0])
 
     cdef inline Moments moments(self, Py_ssize_t pattern, double weight) noexcept nogil:
         precision, second = &self.precisions[pattern, 0, 0], &self.seconds[pattern, 0, 0]
@@ -327,31 +319,3 @@ cdef class Growth(Classes):
 cdef inline double share(Py_ssize_t a, Py_ssize_t b) noexcept nogil:
     """The generated derivatives move Ω[a, b] and Ω[b, a], which for a variance is twice over."""
     return 0.5 if a == b else 1
-
-
-cdef inline double dot(const double *x, const double *y, Py_ssize_t n) noexcept nogil:
-    cdef double total = 0
-    for j in range(n):
-        total += x[j] * y[j]
-    return total
-
-
-cdef inline void apply(
-    const double *matrix, const double *x, Py_ssize_t rows, Py_ssize_t n, double *out
-) noexcept nogil:
-    for a in range(rows):
-        out[a] = dot(matrix + a * n, x, n)
-
-
-cdef double sweep(double *matrix, Py_ssize_t n, Py_ssize_t c) noexcept nogil:
-    """Take a step of Gauss-Jordan inversion, which undoes itself, and return the pivot's log."""
-    cdef double *row = matrix + c * n
-    cdef double pivot = row[c], inverse = 1 / pivot
-    row[c] = 1
-    for b in range(n):
-        row[b] *= inverse
-    for a in range(n):
-        if a != c:
-            factor, matrix[a * n + c] = matrix[a * n + c], 0
-            add(-factor, row, n, matrix + a * n)
-    return log(pivot)

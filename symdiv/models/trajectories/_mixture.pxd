@@ -29,13 +29,3 @@ cdef class Columns:
     cdef Py_ssize_t count, length
     cdef double *data
     cdef const double **each
-
-
-cdef inline void add(double factor, const double *x, Py_ssize_t n, double *out) noexcept nogil:
-    for j in range(n):
-        out[j] += factor * x[j]
-
-
-cdef void take_step(
-    int size, double *information, double *gradient, double longest, double *x
-) noexcept nogil

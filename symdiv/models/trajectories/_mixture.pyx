@@ -9,11 +9,11 @@ import numpy as np
 cimport numpy as cnp
 from libc.math cimport INFINITY, NAN, isfinite, log, sqrt
 from libc.string cimport memcpy, memset
-from scipy.linalg.cython_lapack cimport dposv
 
 from symdiv.kernels import ACTIVE
 from symdiv.kernels._tables cimport Variant
 from symdiv.models._optimiser import maximise
+from symdiv.models.trajectories._algebra cimport add, take_step
 
 cnp.import_array()
 
@@ -329,19 +329,3 @@ cdef class Mixture(Objective):
         if beyond >= 0:
             return self.first_logit + (k - 1) * self.features.count + beyond
         return k * own + j if j < own else (self.count - 1) * own + j
-
-
-cdef void take_step(
-    int size, double *information, double *gradient, double longest, double *x
-) noexcept nogil:
-    """Move `x` by a Newton step of bounded length. The other two arrays are overwritten."""
-    cdef int j, failed, one = 1
-    cdef double length = 0
-    for j in range(size):
-        information[j * size + j] += 1e-9 * (information[j * size + j] + 1)  # for an empty class
-    dposv("U", &size, &one, information, &size, gradient, &size, &failed)
-    for j in range(size):
-        length += gradient[j] * gradient[j]
-    if not failed and isfinite(length):
-        for j in range(size):
-            x[j] += gradient[j] * min(1.0, longest / sqrt(length + 1e-300))

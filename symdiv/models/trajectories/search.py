@@ -23,6 +23,7 @@ _STARTS, _MOST_STARTS, _SEVERAL = 20, 100, 3
 # Below this share of a single class's variance, a search that settles has met rounding error.
 _COLLAPSED = 1e-9
 # In a large panel, starts begin on samples of about this many subjects, and this many share one.
+# Then all go on to one sample that is this many times larger.
 _SAMPLE, _SHARING, _LARGER = 1000, 5, 4
 # In subjects times squared classes: the starts that one task runs, and those too few for threads.
 _TASK, _BRIEF = 20_000, 40_000
@@ -128,7 +129,8 @@ class Search:
         self, single: Array, size: int, count: int, rng: np.random.Generator
     ) -> list[Likelihood]:
         """Draw weighted samples that are rich in unusual subjects, or keep a small panel whole."""
-        size, weights = max(size, size * self.classes * len(single) // 100), self.panel.weights
+        size = max(size, size * self.classes * len(single) // 100)  # grows with the parameters
+        weights = self.panel.weights
         if len(weights) <= 2 * size:
             return [self.likelihood]
         pointwise = self.likelihood.compiled(1).pointwise_at(single)

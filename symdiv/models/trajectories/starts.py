@@ -1,7 +1,7 @@
 """One start: classes seeded at random subjects, and then moves that lead out of a poor optimum.
 
 Of plain starts, 1 in 250 finds the best six-class ZIP mixture of the doctor visits. With the
-moves 1 in 8 does, at seven times the cost.
+moves about 1 in 10 does, at seven times the cost.
 """
 
 from __future__ import annotations
@@ -38,16 +38,14 @@ class Start:
         self.model, self.likelihood, self.classes = model, likelihood, classes
         self.mixture: Mixture = likelihood.compiled(classes)
         self.alike = single.of_classes(np.zeros(classes, np.intp))
-        weights = likelihood.weights
-        self.background = _BACKGROUND * weights / weights.sum()
+        self.portions = likelihood.weights / likelihood.weights.sum()
         # The features are orthonormal, so these coordinates add 1 to every subject's logit.
-        sizes = np.bincount(likelihood.levels, weights / weights.sum(), len(likelihood.features))
+        sizes = np.bincount(likelihood.levels, self.portions, len(likelihood.features))
         self.constant = sizes @ likelihood.features
 
     def run(self, rng: np.random.Generator) -> Optimum:
         """Keep each move that EM takes higher, and finish by Newton's method."""
-        chances = self.background / _BACKGROUND
-        theta = self._seeded(self._focused(rng), np.arange(self.classes), chances, rng)
+        theta = self._seeded(self._focused(rng), np.arange(self.classes), self.portions, rng)
         value = self.mixture.climb(theta, EM_STEPS)
         if np.isnan(value):
             theta, value = self.alike.packed(), -np.inf
@@ -68,15 +66,12 @@ class Start:
             shared = self.alike.shared + np.log(scales)
         return self.alike._replace(shared=shared)
 
-    def _interest(self, parameters: Parameters) -> Array:
-        return interest(self.likelihood, self.mixture.pointwise_at(parameters.packed()))
-
     def _seeded(
         self, parameters: Parameters, classes: Index, chances: Array, rng: np.random.Generator
     ) -> Array:
         """Fit each of `classes` to a subject of its own."""
         shares = np.zeros((self.classes, len(chances)))
-        shares[classes] = self.background
+        shares[classes] = _BACKGROUND * self.portions
         shares[classes, np.searchsorted(np.cumsum(chances)[:-1], rng.random(len(classes)))] += 1
         theta = parameters.packed()
         self.mixture.aim(theta, shares)
@@ -84,7 +79,8 @@ class Start:
 
     def _replaced(self, parameters: Parameters, rng: np.random.Generator) -> Array:
         """Give up a class, and seed a small one in its place."""
-        chances, lost = self._interest(parameters), rng.integers(self.classes, size=1)
+        chances = interest(self.likelihood, self.mixture.pointwise_at(parameters.packed()))
+        lost = rng.integers(self.classes, size=1)
         own, logits = parameters.own.copy(), parameters.logits.copy()
         own[lost] = self.alike.own[0]
         logits[lost] = logits[np.argmax(logits @ self.constant)] - _NEWCOMER * self.constant
