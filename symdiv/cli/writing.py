@@ -6,7 +6,7 @@ import argparse
 import json
 import math
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from symdiv.files import whole_file
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+_PIECE_CELLS = 100_000
 
 
 def write_result(
@@ -32,26 +33,40 @@ def write_result(
     from symdiv.models.results import format_table
 
     if args.format == "json":
-        write_text(args, as_json({**facts, "table": table}))
+        write_text(args, _json_pieces(facts, table))
     elif args.format == "csv":
         print(heading, file=sys.stderr)
-        write_text(args, as_csv(table))
+        write_text(args, (as_csv(rows, not k) for k, rows in enumerate(_pieces(table))))
     else:
         write_text(args, text or f"{heading}\n\n{format_table(_with_text(table, False))}")
 
 
-def write_text(args: argparse.Namespace, text: str) -> None:
-    """Write to the file of ``--output``, or else to standard output."""
+def write_text(args: argparse.Namespace, text: str | Iterable[str]) -> None:
+    """Write text and a line end, or pieces of text, to ``--output`` or else to standard output."""
+    pieces = [text, "\n"] if isinstance(text, str) else text
     if args.output is None:
-        print(text)
+        sys.stdout.writelines(pieces)
     else:
-        with whole_file(args.output) as draft:
-            draft.write_text(f"{text}\n", encoding="utf-8")
+        with whole_file(args.output) as draft, draft.open("w", encoding="utf-8") as file:
+            file.writelines(pieces)
 
 
-def as_csv(table: pd.DataFrame) -> str:
+def _pieces(table: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    """Yield a few rows at a time, since the text of a long table takes far more memory than it."""
+    step = max(1, _PIECE_CELLS // table.shape[1])
+    return (table.iloc[start : start + step] for start in range(0, max(1, len(table)), step))
+
+
+def _json_pieces(facts: Mapping[str, object], table: pd.DataFrame) -> Iterator[str]:
+    yield as_json({**facts, "table": []}).removesuffix("]}")
+    for k, rows in enumerate(_pieces(table)):
+        yield ", " * bool(k) + as_json(rows)[1:-1]
+    yield "]}\n"
+
+
+def as_csv(table: pd.DataFrame, header: bool = True) -> str:
     """Return CSV at full precision. Text that a spreadsheet would run gets a leading apostrophe."""
-    return str(_with_text(table, True).to_csv(index=False, lineterminator="\n")[:-1])
+    return str(_with_text(table, True).to_csv(index=False, header=header, lineterminator="\n"))
 
 
 def _with_text(table: pd.DataFrame, guarded: bool) -> pd.DataFrame:

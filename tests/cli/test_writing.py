@@ -1,5 +1,6 @@
 """Results are written exactly, as text, and whole or not at all."""
 
+import argparse
 import json
 import os
 import stat
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from symdiv.cli import main
+from symdiv.cli import main, writing
 from symdiv.cli.writing import as_csv, as_json
 from symdiv.files import whole_file
 
@@ -34,6 +35,16 @@ def test_csv_guards_headers_and_text_but_not_numbers():
         ",0.0,'-a + b",
         "' +b,1.0,'-a + b",
     ]
+
+
+@pytest.mark.parametrize("rows", [0, 1, 6, 7])
+def test_pieces_join_up(rows, monkeypatch, capsys):
+    monkeypatch.setattr(writing, "_PIECE_CELLS", 6)
+    table = pd.DataFrame({"n": range(rows), "text": "a"})
+    writing.write_result(argparse.Namespace(format="json", output=None), "", {"k": [1]}, table)
+    assert json.loads(capsys.readouterr().out) == {"k": [1], "table": table.to_dict("records")}
+    writing.write_result(argparse.Namespace(format="csv", output=None), "", {}, table)
+    assert capsys.readouterr().out == "n,text\n" + "".join(f"{n},a\n" for n in range(rows))
 
 
 def test_a_failed_write_leaves_the_old_file(tmp_path):
