@@ -98,6 +98,7 @@ CASES = {
         sd.statistic_kl(negbin, zip_, "zeros")
         sd.project(zip_, "negbin")
         sd.sample_size(law("zip", mean=3, zero=0.3), "negbin", n=n)
+        sd.plots.predicted_curves(fit, point), sd.plots.calibration(fit)
         sd.plots.ranked_information(ranking)
         sd.plots.information_by_size(ranking)
         sd.plots.inclusion(ranking)
