@@ -48,7 +48,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # the reader has seen enough, as `head` does
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
-    except (ValueError, ArithmeticError, OSError, RuntimeError, ModuleNotFoundError) as error:
+    except OSError as error:
+        report(f"{error.filename}: {error.strerror}" if error.filename else error)
+        return 1
+    except (ValueError, ArithmeticError, RuntimeError, ModuleNotFoundError) as error:
         report(error)
         return 1
     except MemoryError as error:

@@ -38,7 +38,7 @@ def add_survival_options(parser: argparse.ArgumentParser) -> None:
 def add_random_options(parser: argparse.ArgumentParser) -> None:
     """Add the seed and the number of threads."""
     add = parser.add_argument
-    add("--seed", type=int, default=0, metavar="N", help="of the random draws (default: 0)")
+    add("--seed", type=_seed, default=0, metavar="N", help="of the random draws (default: 0)")
     add("--workers", type=count, metavar="N", help="threads (default: all usable CPUs)")
 
 
@@ -65,6 +65,12 @@ def count(text: str) -> int:
     """Parse a positive whole number."""
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"expected a positive whole number, not {text!r}")
+    return int(text)
+
+
+def _seed(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"expected a whole number from 0, not {text!r}")
     return int(text)
 
 
@@ -99,6 +105,8 @@ def settle_output(args: argparse.Namespace) -> None:
             raise ValueError(f"cannot write {suffix}; the formats are {', '.join(args.formats)}")
         args.format = suffix if suffix in args.formats else "table"
     written = [path.resolve() for path in options.values() if isinstance(path, Path)]
+    if len(set(written)) < len(written):
+        raise ValueError("--output and --plot name the same file")
     if options.get("file") and Path(args.file).resolve() in written:
         raise ValueError(f"{args.file} is the data; write the result to another file")
 

@@ -228,7 +228,11 @@ class ModelFrame:
     def response(self, design: Design) -> NDArray[np.float64]:
         """Return the left side as finite numbers, with a column for each argument of ``cbind``."""
         name, index = f"the outcome {label(self.outcome)}", design.index
+        if self.outcome.startswith("Surv("):
+            raise ValueError("Surv() is the outcome of a survival model, which takes no family")
         value = self.evaluate_outcome(design, {"cbind": lambda *columns: columns})
+        if getattr(value, "ndim", 0) == 1 and isinstance(level := next(iter(value)), str):
+            raise ValueError(f"{name} is text; test for a category: {self.outcome} == {level!r}")
         if type(value) is not tuple:
             return check_finite(as_column(value, name, index), name, index)
         if len(value) != 2:

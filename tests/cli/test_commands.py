@@ -99,3 +99,8 @@ def test_wrong_usage_is_one_line(path, capsys):
     assert capsys.readouterr().err == (
         "symdiv rank: the following arguments are required: FORMULA; see symdiv rank --help\n"
     )
+
+
+def test_a_missing_file(capsys):
+    assert main(["fit", "nowhere.csv", PBC_FORMULA]) == 1
+    assert capsys.readouterr().err == "symdiv fit: nowhere.csv: No such file or directory\n"

@@ -83,6 +83,9 @@ def test_a_bad_destination_is_refused_before_any_work(tmp_path, capsys):
     assert main(["fit", str(path), FORMULA, "--output", f"{tmp_path}/./data.csv"]) == 1
     assert "is the data" in capsys.readouterr().err
     assert path.read_text() == "precious"
+    image = str(tmp_path / "a.png")
+    assert main(["fit", str(path), FORMULA, "--output", image, "--plot", image]) == 1
+    assert "the same file" in capsys.readouterr().err
     with pytest.raises(SystemExit, match="2"):
         main(["fit", str(path), FORMULA, "--output", str(tmp_path / "no" / "a.csv")])
     assert "there is no folder" in capsys.readouterr().err

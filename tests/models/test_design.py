@@ -147,7 +147,7 @@ def test_outcomes(left, expected, data):
         ("y ~ I(x^2)", {}, r"x\*\*2"),
         ("y ~ x", {"columns": {"weights": "flg"}}, "did you mean 'flag'"),
         ("y ~ x", {"columns": {"weights": [1, 2]}}, "weights has shape"),
-        ("a ~ x", {}, "the outcome a must be numeric"),
+        ("a ~ x", {}, "the outcome a is text"),
         ("log(y) ~ x", {}, "is not finite in row"),
         ("cbind(y, y, y) ~ x", {}, "two columns"),
     ],
@@ -250,3 +250,12 @@ def test_numbered_columns_and_a_tilde_in_the_outcome():
     frame = ModelFrame("I(~alive) ~ . - `2`", data)
     assert_array_equal(frame.design().matrix, np.eye(3, 2))
     assert_array_equal(frame.response(frame.design()), [0, 1, 0])
+
+
+@pytest.mark.parametrize(
+    ("outcome", "message"), [("sex", "sex == 'f'"), ("Surv(time, status == 2)", "takes no family")]
+)
+def test_an_outcome_that_is_no_number(outcome, message, pbc):
+    frame = ModelFrame(f"{outcome} ~ age", pbc)
+    with pytest.raises(ValueError, match=message):
+        frame.response(frame.design())
