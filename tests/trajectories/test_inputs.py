@@ -50,6 +50,7 @@ def fit(data=DATA, formula="y ~ t", **options):
         ({"formula": "I(y - 1) ~ t", "family": "two-part"}, "negative in row"),
         ({"formula": "I(0 * y) ~ t", "family": "zip"}, "every outcome is zero"),
         ({"formula": "I(y * t) ~ t"}, "outcomes at time 0 have no variance of their own"),
+        ({"formula": "I(y * 1e7**t) ~ C(t)"}, "100,000 times more widely at time 1 than at time 0"),
     ],
 )
 def test_refusals(options, message):

@@ -52,8 +52,8 @@ def test_units_origins_and_row_order_do_not_matter(power, shift, origin, seed):
 
 def test_variances_may_differ_widely_between_times():
     data = simulated("normal")
-    plain, wide = (fit(d, formula="y ~ C(t)") for d in (data, data.assign(y=data.y * 1e4**data.t)))
-    shift = np.log(1e4) * data.dropna().t.sum()
+    plain, wide = (fit(d, formula="y ~ C(t)") for d in (data, data.assign(y=data.y * 5e4**data.t)))
+    shift = np.log(5e4) * data.dropna().t.sum()
     assert (wide.loglik + shift, wide.flags) == (pytest.approx(plain.loglik, abs=1e-7), ())
 
 

@@ -16,11 +16,13 @@ from symdiv.models.trajectories import families
 from symdiv.models.trajectories._growth import Growth
 from symdiv.models.trajectories._independent import Counts, RoundedTwoPart, TwoPart
 from symdiv.models.trajectories._mixture import Classes, Mixture
-from symdiv.models.trajectories.families import COUNTS, TWO_PART
+from symdiv.models.trajectories.families import COUNTS, DISCRETE, TWO_PART
 from symdiv.models.trajectories.panel import Index, Panel, distinct
 
 # A variance has vanished once it is this share of what the one-class curve leaves at its time.
 _VANISHED = 1e-12
+#: The largest ratio of two times' standard deviations about the one-class curve.
+MAX_SPREAD = 100_000
 # The share of a feature's length that the features before it must leave unexplained.
 _COLLINEAR = 1e-9
 
@@ -96,6 +98,8 @@ class Model(NamedTuple):
             sizes = by_time(weights)  # a two-part outcome may be zero throughout a time
             variances = np.divide(squares, sizes, out=np.ones(len(sizes)), where=sizes > 0)
             variances = np.maximum(variances, 1e-14)
+            if family not in DISCRETE:
+                _check_spreads(variances[sizes > 0], panel.times[sizes > 0])
         basis = np.zeros((len(mean) + len(zero),) * 2)
         basis[: len(mean), : len(mean)], basis[len(mean) :, len(mean) :] = scale * mean, zero
         centre = np.append(centre, np.zeros(len(zero)))
@@ -214,6 +218,16 @@ class Model(NamedTuple):
         floors = np.log(self.scale * np.sqrt(_VANISHED * self.variances))
         kind = TwoPart if self.family == "two-part" else RoundedTwoPart
         return partial(kind, waves=panel.waves[cells], floors=floors, **arrays)
+
+
+def _check_spreads(variances: Array, times: Array) -> None:
+    """Refuse times so unlike that no one set of coordinates suits both."""
+    if variances.max() > MAX_SPREAD**2 * variances.min():
+        raise ValueError(
+            f"the outcomes spread over {MAX_SPREAD:,} times more widely at time "
+            f"{times[variances.argmax()]:g} than at time {times[variances.argmin()]:g}; look for "
+            "a wild value or a time without variance, or take logarithms"
+        )
 
 
 def _orthonormal(design: Array, weights: NDArray[Any], names: Sequence[str], where: str) -> Array:
