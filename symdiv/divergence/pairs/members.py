@@ -184,13 +184,13 @@ class Member(Univariate):
     def _precise_density(self) -> Callable[[Any], Any]:
         from mpmath import mp
 
-        function, own = generated("log_density", self._form.row), self._own
+        log_density, floor = generated("log_density", self._form.row)(*self._own), -mp.mpf(1e300)
         (lower, upper), shift = map(float, self.support()), float(self._shift)
 
         def density(x: Any) -> Any:
             if not lower <= x <= upper:
                 return mp.zero
-            return mp.one if lower == upper else mp.exp(function(x - shift, *own))
+            return mp.one if lower == upper else mp.exp(max(log_density(x - shift), floor))
 
         return density
 

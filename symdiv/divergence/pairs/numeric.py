@@ -41,6 +41,11 @@ def integrate_within(mixed: Univariate, rtol: float) -> Array:
 
 def integrate_precisely(first: Univariate, second: Univariate, order: float, dps: int) -> Any:
     """Return the divergence of one pair and its error, as mpmath numbers."""
+    from mpmath import mp
+
+    # This follows a tail's trend further out than mpmath's rule does.
+    if _run(first[None], second[None], np.array([order]), 1e-3, 0)[0][0, 0] == np.inf:
+        return mp.inf, mp.zero
     places, widths = _landmarks(first[None], second[None], 0)
     found = precise.integral(first, second, order, places[0], widths[0], dps + 1)
     if found is None:

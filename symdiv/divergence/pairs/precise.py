@@ -76,10 +76,11 @@ def integral(
     first: Univariate, second: Univariate, order: float, places: Array, widths: Array, dps: int
 ) -> tuple[Any, Any] | None:
     """Return the divergence of one pair and its error, if both densities exist in mpmath."""
-    from symdiv.reference.divergences import divergence
+    from symdiv.reference.divergences import divergence, precision
     from symdiv.reference.sums import discrete_divergence
 
-    p, r = first._precise_density(), second._precise_density()
+    with precision(dps + 80):  # for the normalising constants
+        p, r = first._precise_density(), second._precise_density()
     if not (p and r):
         return None
     if first.discrete:

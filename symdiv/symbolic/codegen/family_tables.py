@@ -12,7 +12,7 @@ from sympy.printing.pycode import MpmathPrinter
 
 from symdiv.symbolic.codegen.family_kernels import ends
 from symdiv.symbolic.codegen.statements import indent, literal
-from symdiv.symbolic.families.definition import COUNT, Family
+from symdiv.symbolic.families.definition import COUNT, Family, x
 from symdiv.symbolic.families.derivation import Pair
 from symdiv.symbolic.families.reduction import Reduction
 
@@ -86,7 +86,9 @@ def print_precise(row: int, pair: Pair, reduction: Reduction) -> list[str]:
     """Print a family's log density and closed forms as functions of mpmath numbers."""
     show = _Precise().doprint
     first, second = (", ".join(map(str, side)) for side in (pair.twins, pair.twins.values()))
-    lines = [f"def log_density_{row}(x, {first}):", f"    return {show(pair.family.log_density)}"]
+    constant, varying = pair.family.log_density.as_independent(x, as_Add=True)
+    body = [f"constant = {show(constant)}", f"return lambda x: constant + {show(varying)}"]
+    lines = [f"def log_density_{row}({first}):", *indent(body)]
     for renyi, kind in enumerate(("kl", "renyi")):
         body = []
         steps: list[Any] = [pair.equal(), *pair.edges(bool(renyi)), *reduction.definitions.items()]

@@ -6,8 +6,9 @@
 import mpmath
 
 
-def log_density_0(x, loc, scale):
-    return -mpmath.log(scale) - mpmath.mpf(1)/mpmath.mpf(2)*mpmath.log(2*mpmath.pi) - mpmath.mpf(1)/mpmath.mpf(2)*(-loc + x)**2/scale**2
+def log_density_0(loc, scale):
+    constant = -mpmath.log(scale) - mpmath.mpf(1)/mpmath.mpf(2)*mpmath.log(2*mpmath.pi)
+    return lambda x: constant + -mpmath.mpf(1)/mpmath.mpf(2)*(-loc + x)**2/scale**2
 
 
 def kl_0(loc, scale, loc2, scale2, q):
@@ -28,8 +29,9 @@ def renyi_0(loc, scale, loc2, scale2, q):
     return mpmath.inf
 
 
-def log_density_1(x, loc, scale):
-    return -mpmath.log(scale) - mpmath.log(2) - abs(loc - x)/scale
+def log_density_1(loc, scale):
+    constant = -mpmath.log(scale) - mpmath.log(2)
+    return lambda x: constant + -abs(loc - x)/scale
 
 
 def kl_1(loc, scale, loc2, scale2, q):
@@ -50,8 +52,9 @@ def renyi_1(loc, scale, loc2, scale2, q):
     return mpmath.inf
 
 
-def log_density_2(x, df, loc, scale):
-    return -mpmath.mpf(1)/mpmath.mpf(2)*(df + 1)*mpmath.log1p((-loc + x)**2/(df*scale**2)) - mpmath.log(scale) - mpmath.mpf(1)/mpmath.mpf(2)*mpmath.log(mpmath.pi*df) - mpmath.loggamma((mpmath.mpf(1)/mpmath.mpf(2))*df) + mpmath.loggamma((mpmath.mpf(1)/mpmath.mpf(2))*df + mpmath.mpf(1)/mpmath.mpf(2))
+def log_density_2(df, loc, scale):
+    constant = -mpmath.log(scale) - mpmath.mpf(1)/mpmath.mpf(2)*mpmath.log(mpmath.pi*df) - mpmath.loggamma((mpmath.mpf(1)/mpmath.mpf(2))*df) + mpmath.loggamma((mpmath.mpf(1)/mpmath.mpf(2))*df + mpmath.mpf(1)/mpmath.mpf(2))
+    return lambda x: constant + -mpmath.mpf(1)/mpmath.mpf(2)*(df + 1)*mpmath.log1p((-loc + x)**2/(df*scale**2))
 
 
 def kl_2(df, loc, scale, df2, loc2, scale2, q):
@@ -70,8 +73,9 @@ def renyi_2(df, loc, scale, df2, loc2, scale2, q):
     return mpmath.nan
 
 
-def log_density_3(x, loc, scale):
-    return -mpmath.log(scale) - mpmath.log1p((-loc + x)**2/scale**2) - mpmath.log(mpmath.pi)
+def log_density_3(loc, scale):
+    constant = -mpmath.log(scale) - mpmath.log(mpmath.pi)
+    return lambda x: constant + -mpmath.log1p((-loc + x)**2/scale**2)
 
 
 def kl_3(loc, scale, loc2, scale2, q):
@@ -90,8 +94,9 @@ def renyi_3(loc, scale, loc2, scale2, q):
     return mpmath.nan
 
 
-def log_density_4(x, loc, scale):
-    return -mpmath.log(scale) - 2*mpmath.log1p(mpmath.exp(-abs(loc - x)/scale)) - abs(loc - x)/scale
+def log_density_4(loc, scale):
+    constant = -mpmath.log(scale)
+    return lambda x: constant + -2*mpmath.log1p(mpmath.exp(-abs(loc - x)/scale)) - abs(loc - x)/scale
 
 
 def kl_4(loc, scale, loc2, scale2, q):
@@ -110,8 +115,9 @@ def renyi_4(loc, scale, loc2, scale2, q):
     return mpmath.nan
 
 
-def log_density_5(x, loc, scale):
-    return -mpmath.log(scale) - mpmath.exp(-(-loc + x)/scale) - (-loc + x)/scale
+def log_density_5(loc, scale):
+    constant = -mpmath.log(scale)
+    return lambda x: constant + -mpmath.exp(-(-loc + x)/scale) - (-loc + x)/scale
 
 
 def kl_5(loc, scale, loc2, scale2, q):
@@ -134,8 +140,9 @@ def renyi_5(loc, scale, loc2, scale2, q):
     return mpmath.inf
 
 
-def log_density_6(x, mu, sigma):
-    return -mu - mpmath.log(sigma) - mpmath.log(x*mpmath.exp(-mu)) - mpmath.mpf(1)/mpmath.mpf(2)*mpmath.log(2*mpmath.pi) - mpmath.mpf(1)/mpmath.mpf(2)*mpmath.log(x*mpmath.exp(-mu))**2/sigma**2
+def log_density_6(mu, sigma):
+    constant = -mu - mpmath.log(sigma) - mpmath.mpf(1)/mpmath.mpf(2)*mpmath.log(2*mpmath.pi)
+    return lambda x: constant + -mpmath.log(x*mpmath.exp(-mu)) - mpmath.mpf(1)/mpmath.mpf(2)*mpmath.log(x*mpmath.exp(-mu))**2/sigma**2
 
 
 def kl_6(mu, sigma, mu2, sigma2, q):
@@ -156,8 +163,9 @@ def renyi_6(mu, sigma, mu2, sigma2, q):
     return mpmath.inf
 
 
-def log_density_7(x, sigma, scale):
-    return -mpmath.log(scale) - mpmath.log(sigma) - mpmath.log(x/scale) - mpmath.mpf(1)/mpmath.mpf(2)*mpmath.log(2*mpmath.pi) - mpmath.mpf(1)/mpmath.mpf(2)*mpmath.log(x/scale)**2/sigma**2
+def log_density_7(sigma, scale):
+    constant = -mpmath.log(scale) - mpmath.log(sigma) - mpmath.mpf(1)/mpmath.mpf(2)*mpmath.log(2*mpmath.pi)
+    return lambda x: constant + -mpmath.log(x/scale) - mpmath.mpf(1)/mpmath.mpf(2)*mpmath.log(x/scale)**2/sigma**2
 
 
 def kl_7(sigma, scale, sigma2, scale2, q):
@@ -176,8 +184,9 @@ def renyi_7(sigma, scale, sigma2, scale2, q):
     return mpmath.inf
 
 
-def log_density_8(x, scale):
-    return -mpmath.log(scale) - mpmath.mpf(1)/mpmath.mpf(2)*mpmath.log((mpmath.mpf(1)/mpmath.mpf(2))*mpmath.pi) - mpmath.mpf(1)/mpmath.mpf(2)*x**2/scale**2
+def log_density_8(scale):
+    constant = -mpmath.log(scale) - mpmath.mpf(1)/mpmath.mpf(2)*mpmath.log((mpmath.mpf(1)/mpmath.mpf(2))*mpmath.pi)
+    return lambda x: constant + -mpmath.mpf(1)/mpmath.mpf(2)*x**2/scale**2
 
 
 def kl_8(scale, scale2, q):
@@ -196,8 +205,9 @@ def renyi_8(scale, scale2, q):
     return mpmath.inf
 
 
-def log_density_9(x, shape, scale):
-    return (shape - 1)*mpmath.log(x/scale) - mpmath.log(scale) - mpmath.loggamma(shape) - x/scale
+def log_density_9(shape, scale):
+    constant = -mpmath.log(scale) - mpmath.loggamma(shape)
+    return lambda x: constant + (shape - 1)*mpmath.log(x/scale) - x/scale
 
 
 def kl_9(shape, scale, shape2, scale2, q):
@@ -216,8 +226,9 @@ def renyi_9(shape, scale, shape2, scale2, q):
     return mpmath.inf
 
 
-def log_density_10(x, shape, rate):
-    return -rate*x + (shape - 1)*mpmath.log(rate*x) - mpmath.log(1/rate) - mpmath.loggamma(shape)
+def log_density_10(shape, rate):
+    constant = -mpmath.log(1/rate) - mpmath.loggamma(shape)
+    return lambda x: constant + -rate*x + (shape - 1)*mpmath.log(rate*x)
 
 
 def kl_10(shape, rate, shape2, rate2, q):
@@ -236,8 +247,9 @@ def renyi_10(shape, rate, shape2, rate2, q):
     return mpmath.inf
 
 
-def log_density_11(x, scale):
-    return -mpmath.log(scale) - x/scale
+def log_density_11(scale):
+    constant = -mpmath.log(scale)
+    return lambda x: constant + -x/scale
 
 
 def kl_11(scale, scale2, q):
@@ -256,8 +268,9 @@ def renyi_11(scale, scale2, q):
     return mpmath.inf
 
 
-def log_density_12(x, rate):
-    return -rate*x - mpmath.log(1/rate)
+def log_density_12(rate):
+    constant = -mpmath.log(1/rate)
+    return lambda x: constant + -rate*x
 
 
 def kl_12(rate, rate2, q):
@@ -276,8 +289,9 @@ def renyi_12(rate, rate2, q):
     return mpmath.inf
 
 
-def log_density_13(x, df):
-    return -mpmath.mpf(1)/mpmath.mpf(2)*x + ((mpmath.mpf(1)/mpmath.mpf(2))*df - 1)*mpmath.log((mpmath.mpf(1)/mpmath.mpf(2))*x) - mpmath.loggamma((mpmath.mpf(1)/mpmath.mpf(2))*df) - mpmath.log(2)
+def log_density_13(df):
+    constant = -mpmath.loggamma((mpmath.mpf(1)/mpmath.mpf(2))*df) - mpmath.log(2)
+    return lambda x: constant + -mpmath.mpf(1)/mpmath.mpf(2)*x + ((mpmath.mpf(1)/mpmath.mpf(2))*df - 1)*mpmath.log((mpmath.mpf(1)/mpmath.mpf(2))*x)
 
 
 def kl_13(df, df2, q):
@@ -294,8 +308,9 @@ def renyi_13(df, df2, q):
     return mpmath.inf
 
 
-def log_density_14(x, shape, scale):
-    return -scale/x + (-shape - 1)*mpmath.log(x/scale) - mpmath.log(scale) - mpmath.loggamma(shape)
+def log_density_14(shape, scale):
+    constant = -mpmath.log(scale) - mpmath.loggamma(shape)
+    return lambda x: constant + -scale/x + (-shape - 1)*mpmath.log(x/scale)
 
 
 def kl_14(shape, scale, shape2, scale2, q):
@@ -314,8 +329,9 @@ def renyi_14(shape, scale, shape2, scale2, q):
     return mpmath.inf
 
 
-def log_density_15(x, shape, scale):
-    return -(x/scale)**shape + (shape - 1)*mpmath.log(x/scale) - mpmath.log(scale) + mpmath.log(shape)
+def log_density_15(shape, scale):
+    constant = -mpmath.log(scale) + mpmath.log(shape)
+    return lambda x: constant + -(x/scale)**shape + (shape - 1)*mpmath.log(x/scale)
 
 
 def kl_15(shape, scale, shape2, scale2, q):
@@ -336,8 +352,9 @@ def renyi_15(shape, scale, shape2, scale2, q):
     return mpmath.inf
 
 
-def log_density_16(x, scale):
-    return -mpmath.log(scale) + mpmath.log(x/scale) - mpmath.mpf(1)/mpmath.mpf(2)*x**2/scale**2
+def log_density_16(scale):
+    constant = -mpmath.log(scale)
+    return lambda x: constant + mpmath.log(x/scale) - mpmath.mpf(1)/mpmath.mpf(2)*x**2/scale**2
 
 
 def kl_16(scale, scale2, q):
@@ -356,8 +373,9 @@ def renyi_16(scale, scale2, q):
     return mpmath.inf
 
 
-def log_density_17(x, shape, scale):
-    return -(shape + 1)*mpmath.log(x/scale) - mpmath.log(scale) + mpmath.log(shape)
+def log_density_17(shape, scale):
+    constant = -mpmath.log(scale) + mpmath.log(shape)
+    return lambda x: constant + -(shape + 1)*mpmath.log(x/scale)
 
 
 def kl_17(shape, scale, shape2, scale2, q):
@@ -380,8 +398,9 @@ def renyi_17(shape, scale, shape2, scale2, q):
     return mpmath.inf
 
 
-def log_density_18(x, a, b):
-    return (a - 1)*mpmath.log(x) + (b - 1)*mpmath.log1p(-x) - mpmath.loggamma(a) - mpmath.loggamma(b) + mpmath.loggamma(a + b)
+def log_density_18(a, b):
+    constant = -mpmath.loggamma(a) - mpmath.loggamma(b) + mpmath.loggamma(a + b)
+    return lambda x: constant + (a - 1)*mpmath.log(x) + (b - 1)*mpmath.log1p(-x)
 
 
 def kl_18(a, b, a2, b2, q):
@@ -398,8 +417,9 @@ def renyi_18(a, b, a2, b2, q):
     return mpmath.inf
 
 
-def log_density_19(x, a, b, low, high):
-    return (a - 1)*mpmath.log((-low + x)/(high - low)) + (b - 1)*mpmath.log((high - x)/(high - low)) - mpmath.log(high - low) - mpmath.loggamma(a) - mpmath.loggamma(b) + mpmath.loggamma(a + b)
+def log_density_19(a, b, low, high):
+    constant = -mpmath.log(high - low) - mpmath.loggamma(a) - mpmath.loggamma(b) + mpmath.loggamma(a + b)
+    return lambda x: constant + (a - 1)*mpmath.log((-low + x)/(high - low)) + (b - 1)*mpmath.log((high - x)/(high - low))
 
 
 def kl_19(a, b, low, high, a2, b2, low2, high2, q):
@@ -424,8 +444,9 @@ def renyi_19(a, b, low, high, a2, b2, low2, high2, q):
     return mpmath.inf
 
 
-def log_density_20(x, low, high):
-    return -mpmath.log(high - low)
+def log_density_20(low, high):
+    constant = -mpmath.log(high - low)
+    return lambda x: constant + 0
 
 
 def kl_20(low, high, low2, high2, q):
@@ -446,8 +467,9 @@ def renyi_20(low, high, low2, high2, q):
     return mpmath.inf
 
 
-def log_density_21(x, low, high, width):
-    return -mpmath.log(width)
+def log_density_21(low, high, width):
+    constant = -mpmath.log(width)
+    return lambda x: constant + 0
 
 
 def kl_21(low, high, width, low2, high2, width2, q):
@@ -468,8 +490,9 @@ def renyi_21(low, high, width, low2, high2, width2, q):
     return mpmath.inf
 
 
-def log_density_22(x, a, b, b_low):
-    return (a - 1)*mpmath.log(x) + (b + b_low - 1)*mpmath.log1p(-x) - mpmath.loggamma(a) - mpmath.loggamma(b + b_low) + mpmath.loggamma(a + b + b_low)
+def log_density_22(a, b, b_low):
+    constant = -mpmath.loggamma(a) - mpmath.loggamma(b + b_low) + mpmath.loggamma(a + b + b_low)
+    return lambda x: constant + (a - 1)*mpmath.log(x) + (b + b_low - 1)*mpmath.log1p(-x)
 
 
 def kl_22(a, b, b_low, a2, b2, b_low2, q):
@@ -486,8 +509,9 @@ def renyi_22(a, b, b_low, a2, b2, b_low2, q):
     return mpmath.inf
 
 
-def log_density_23(x, mean):
-    return -mean + x*mpmath.log(mean) - mpmath.loggamma(x + 1)
+def log_density_23(mean):
+    constant = -mean
+    return lambda x: constant + x*mpmath.log(mean) - mpmath.loggamma(x + 1)
 
 
 def kl_23(mean, mean2, q):
@@ -516,8 +540,9 @@ def renyi_23(mean, mean2, q):
     return -mean + mean2 + (mean*mpmath.exp((1 - q)*(-mpmath.log(mean) + mpmath.log(mean2))) - mean)/(q - 1)
 
 
-def log_density_24(x, mean, size):
-    return -size*mpmath.log1p(mean/size) + x*mpmath.log(mean/(mean + size)) - mpmath.loggamma(size) + mpmath.loggamma(size + x) - mpmath.loggamma(x + 1)
+def log_density_24(mean, size):
+    constant = -size*mpmath.log1p(mean/size) - mpmath.loggamma(size)
+    return lambda x: constant + x*mpmath.log(mean/(mean + size)) + mpmath.loggamma(size + x) - mpmath.loggamma(x + 1)
 
 
 def kl_24(mean, size, mean2, size2, q):
@@ -556,8 +581,9 @@ def renyi_24(mean, size, mean2, size2, q):
     return mpmath.inf
 
 
-def log_density_25(x, size, p):
-    return size*mpmath.log(p) + x*mpmath.log1p(-p) - mpmath.loggamma(size) + mpmath.loggamma(size + x) - mpmath.loggamma(x + 1)
+def log_density_25(size, p):
+    constant = size*mpmath.log(p) - mpmath.loggamma(size)
+    return lambda x: constant + x*mpmath.log1p(-p) + mpmath.loggamma(size + x) - mpmath.loggamma(x + 1)
 
 
 def kl_25(size, p, size2, p2, q):
@@ -596,8 +622,9 @@ def renyi_25(size, p, size2, p2, q):
     return mpmath.inf
 
 
-def log_density_26(x, p):
-    return (x - 1)*mpmath.log1p(-p) + mpmath.log(p)
+def log_density_26(p):
+    constant = mpmath.log(p)
+    return lambda x: constant + (x - 1)*mpmath.log1p(-p)
 
 
 def kl_26(p, p2, q):
@@ -628,8 +655,9 @@ def renyi_26(p, p2, q):
     return mpmath.inf
 
 
-def log_density_27(x, trials, p):
-    return x*mpmath.log(p) + (trials - x)*mpmath.log1p(-p) + mpmath.loggamma(trials + 1) - mpmath.loggamma(x + 1) - mpmath.loggamma(trials - x + 1)
+def log_density_27(trials, p):
+    constant = mpmath.loggamma(trials + 1)
+    return lambda x: constant + x*mpmath.log(p) + (trials - x)*mpmath.log1p(-p) - mpmath.loggamma(x + 1) - mpmath.loggamma(trials - x + 1)
 
 
 def kl_27(trials, p, trials2, p2, q):
@@ -730,8 +758,9 @@ def renyi_27(trials, p, trials2, p2, q):
     return trials*mpmath.log1p(-p) - trials*mpmath.log1p(-p2) + (-trials*mpmath.log1p(p/(1 - p)) + trials*mpmath.log1p(p*mpmath.exp((1 - q)*(-mpmath.log(p) + mpmath.log(p2) + mpmath.log1p(-p) - mpmath.log1p(-p2)))/(1 - p)))/(q - 1)
 
 
-def log_density_28(x, trials, logit):
-    return -trials*mpmath.log1p(mpmath.exp(-abs(logit))) - x*max(0, -logit) - (trials - x)*max(0, logit) + mpmath.loggamma(trials + 1) - mpmath.loggamma(x + 1) - mpmath.loggamma(trials - x + 1)
+def log_density_28(trials, logit):
+    constant = -trials*mpmath.log1p(mpmath.exp(-abs(logit))) + mpmath.loggamma(trials + 1)
+    return lambda x: constant + -x*max(0, -logit) - (trials - x)*max(0, logit) - mpmath.loggamma(x + 1) - mpmath.loggamma(trials - x + 1)
 
 
 def kl_28(trials, logit, trials2, logit2, q):
@@ -836,8 +865,9 @@ def renyi_28(trials, logit, trials2, logit2, q):
     return -trials*mpmath.log1p(mpmath.exp(lambda_)) + trials*mpmath.log1p(mpmath.exp(lambda_2)) + (-trials*mpmath.log1p(mpmath.exp(lambda_)) + trials*mpmath.log1p(mpmath.exp(lambda_ + (1 - q)*(-lambda_ + lambda_2))))/(q - 1)
 
 
-def log_density_29(x, p):
-    return x*mpmath.log(p) + (1 - x)*mpmath.log1p(-p)
+def log_density_29(p):
+    constant = 0
+    return lambda x: constant + x*mpmath.log(p) + (1 - x)*mpmath.log1p(-p)
 
 
 def kl_29(p, p2, q):
@@ -888,8 +918,9 @@ def renyi_29(p, p2, q):
     return mpmath.log1p(-p) - mpmath.log1p(-p2) + (-mpmath.log1p(p/(1 - p)) + mpmath.log1p(p*mpmath.exp((1 - q)*(-mpmath.log(p) + mpmath.log(p2) + mpmath.log1p(-p) - mpmath.log1p(-p2)))/(1 - p)))/(q - 1)
 
 
-def log_density_30(x, logit):
-    return -x*max(0, -logit) - (1 - x)*max(0, logit) - mpmath.log1p(mpmath.exp(-abs(logit)))
+def log_density_30(logit):
+    constant = -mpmath.log1p(mpmath.exp(-abs(logit)))
+    return lambda x: constant + -x*max(0, -logit) - (1 - x)*max(0, logit)
 
 
 def kl_30(logit, logit2, q):
@@ -944,8 +975,9 @@ def renyi_30(logit, logit2, q):
     return -mpmath.log1p(mpmath.exp(lambda_)) + mpmath.log1p(mpmath.exp(lambda_2)) + (-mpmath.log1p(mpmath.exp(lambda_)) + mpmath.log1p(mpmath.exp(lambda_ + (1 - q)*(-lambda_ + lambda_2))))/(q - 1)
 
 
-def log_density_31(x, mean, zero):
-    return ((((-mean) if (zero == 0) else (mpmath.log(zero + (1 - zero)*mpmath.exp(-mean))))) if (x == 0) else (-mean + x*mpmath.log(mean) + mpmath.log1p(-zero) - mpmath.loggamma(x + 1)))
+def log_density_31(mean, zero):
+    constant = 0
+    return lambda x: constant + ((((-mean) if (zero == 0) else (mpmath.log(zero + (1 - zero)*mpmath.exp(-mean))))) if (x == 0) else (-mean + x*mpmath.log(mean) + mpmath.log1p(-zero) - mpmath.loggamma(x + 1)))
 
 
 def kl_31(mean, zero, mean2, zero2, q):
@@ -996,8 +1028,9 @@ def renyi_31(mean, zero, mean2, zero2, q):
     return mpmath.log((1 - zero)*(mpmath.exp((q - 1)*(-mean + mean2 + (mean*mpmath.exp((1 - q)*(-mpmath.log(mean) + mpmath.log(mean2))) - mean)/(q - 1))) - mpmath.exp(-mean + (1 - q)*(mean - mean2)))*mpmath.exp((1 - q)*(-mpmath.log1p(-zero) + mpmath.log1p(-zero2))) + (zero + (1 - zero)*mpmath.exp(-mean))*mpmath.exp((1 - q)*(-mpmath.log(zero + (1 - zero)*mpmath.exp(-mean)) + mpmath.log(zero2 + (1 - zero2)*mpmath.exp(-mean2)))))/(q - 1)
 
 
-def log_density_32(x, mean, size, zero):
-    return ((((-size*mpmath.log1p(mean/size)) if (zero == 0) else (mpmath.log(zero + (1 - zero)*mpmath.exp(-size*mpmath.log1p(mean/size)))))) if (x == 0) else (-size*mpmath.log1p(mean/size) + x*mpmath.log(mean/(mean + size)) + mpmath.log1p(-zero) - mpmath.loggamma(size) + mpmath.loggamma(size + x) - mpmath.loggamma(x + 1)))
+def log_density_32(mean, size, zero):
+    constant = 0
+    return lambda x: constant + ((((-size*mpmath.log1p(mean/size)) if (zero == 0) else (mpmath.log(zero + (1 - zero)*mpmath.exp(-size*mpmath.log1p(mean/size)))))) if (x == 0) else (-size*mpmath.log1p(mean/size) + x*mpmath.log(mean/(mean + size)) + mpmath.log1p(-zero) - mpmath.loggamma(size) + mpmath.loggamma(size + x) - mpmath.loggamma(x + 1)))
 
 
 def kl_32(mean, size, zero, mean2, size2, zero2, q):
@@ -1058,8 +1091,9 @@ def renyi_32(mean, size, zero, mean2, size2, zero2, q):
     return mpmath.inf
 
 
-def log_density_33(x, mean, zero):
-    return ((((mpmath.ninf) if (zero == 0) else (mpmath.log(zero)))) if (x == 0) else (-mean + x*mpmath.log(mean) + mpmath.log((1 - zero)/(1 - mpmath.exp(-mean))) - mpmath.loggamma(x + 1)))
+def log_density_33(mean, zero):
+    constant = 0
+    return lambda x: constant + ((((mpmath.ninf) if (zero == 0) else (mpmath.log(zero)))) if (x == 0) else (-mean + x*mpmath.log(mean) + mpmath.log((1 - zero)/(1 - mpmath.exp(-mean))) - mpmath.loggamma(x + 1)))
 
 
 def kl_33(mean, zero, mean2, zero2, q):
@@ -1096,8 +1130,9 @@ def renyi_33(mean, zero, mean2, zero2, q):
     return mpmath.log(zero*mpmath.exp((1 - q)*(-mpmath.log(zero) + mpmath.log(zero2))) + (1 - zero)*(mpmath.exp((q - 1)*(-mean + mean2 + (mean*mpmath.exp((1 - q)*(-mpmath.log(mean) + mpmath.log(mean2))) - mean)/(q - 1))) - mpmath.exp(-mean + (1 - q)*(mean - mean2)))*mpmath.exp((1 - q)*(-mpmath.log((1 - zero)/(1 - mpmath.exp(-mean))) + mpmath.log((1 - zero2)/(1 - mpmath.exp(-mean2)))))/(1 - mpmath.exp(-mean)))/(q - 1)
 
 
-def log_density_34(x, mean, size, zero):
-    return ((((mpmath.ninf) if (zero == 0) else (mpmath.log(zero)))) if (x == 0) else (-size*mpmath.log1p(mean/size) + x*mpmath.log(mean/(mean + size)) + mpmath.log((1 - zero)/(1 - mpmath.exp(-size*mpmath.log1p(mean/size)))) - mpmath.loggamma(size) + mpmath.loggamma(size + x) - mpmath.loggamma(x + 1)))
+def log_density_34(mean, size, zero):
+    constant = 0
+    return lambda x: constant + ((((mpmath.ninf) if (zero == 0) else (mpmath.log(zero)))) if (x == 0) else (-size*mpmath.log1p(mean/size) + x*mpmath.log(mean/(mean + size)) + mpmath.log((1 - zero)/(1 - mpmath.exp(-size*mpmath.log1p(mean/size)))) - mpmath.loggamma(size) + mpmath.loggamma(size + x) - mpmath.loggamma(x + 1)))
 
 
 def kl_34(mean, size, zero, mean2, size2, zero2, q):
