@@ -190,7 +190,9 @@ class Member(Univariate):
         def density(x: Any) -> Any:
             if not lower <= x <= upper:
                 return mp.zero
-            return mp.one if lower == upper else mp.exp(max(log_density(x - shift), floor))
+            value = mp.zero if lower == upper else log_density(x - shift)
+            # A doubly exponential tail would outgrow mpmath, so a negligible one stands in for it.
+            return mp.exp(floor) / (1 + x**2) if -mp.inf < value < floor else mp.exp(value)
 
         return density
 
