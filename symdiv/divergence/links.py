@@ -256,7 +256,9 @@ def look_up(
 ) -> tuple[Facts, Any]:
     """Find a name in a catalog, and check the degrees of freedom, which the name may include."""
     key = str(name).lower().replace("_", "-").replace(" ", "")
-    if df is None and (match := re.fullmatch(r"(.+)\((?:df=)?(inf|[-+\d.e]+)\)", key)):
+    if match := re.fullmatch(r"(.+)\((?:df=)?(inf|[-+]?(?:\d+\.?|\.\d)\d*(?:e[-+]?\d+)?)\)", key):
+        if df is not None:
+            raise ValueError(f"{name!r} already has its degrees of freedom, so leave out df")
         key, df = match[1], float(match[2])
     facts = next((facts for facts in catalog if key in (facts.name, *facts.aliases)), None)
     if facts is None:

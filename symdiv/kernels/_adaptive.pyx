@@ -46,6 +46,7 @@ ctypedef struct Panel:
     double limit  # how far the panel may be continued past `stop`
     Value value
     double log_value, log_error, log_beyond
+    double log_waiting  # what was seen at `limit`, which a dip on the way there could hide
 
 ctypedef struct Job:
     const Problem *problem
@@ -96,7 +97,7 @@ cdef Panel measure(Job *job, Region *region, double start, double stop, double l
         even += even_weights[i] * values[i]
 
     cdef Value value = Value(found.scale[top], total * fabs(half), found.terms[top])
-    cdef Panel panel = Panel(region, start, stop, limit, value, 0, -INFINITY, -INFINITY)
+    cdef Panel panel = Panel(region, start, stop, limit, value, 0, -INFINITY, -INFINITY, -INFINITY)
     panel.log_value = value.scale + log(value.factor)
     if not total > 0:
         return panel
@@ -126,11 +127,18 @@ cdef Panel advance(Job *job, Region *region, double start, double width, double 
     return measure(job, region, start, start + copysign(width, limit - start), limit)
 
 
+cdef inline Panel expecting(Panel panel, double log_waiting) noexcept nogil:
+    panel.log_waiting = log_waiting
+    if panel.stop != panel.limit:
+        panel.log_beyond = max(panel.log_beyond, log_waiting)
+    return panel
+
+
 cdef int begin(Job *job, Region *region, Panel *panels) noexcept nogil:
     """Start a panel on each side of each bend, and return their number."""
     cdef double[POINTS] given, points
     cdef int i, count = 0, kept = 1, listed = region.functions.enter[region.axis](region.at, given)
-    cdef double low, high, middle
+    cdef double low, high, middle, reach, waiting
 
     points[0] = given[0]
     while points[kept - 1] < given[1]:  # in order, and without those that crowd one another
@@ -142,11 +150,14 @@ cdef int begin(Job *job, Region *region, Panel *panels) noexcept nogil:
     for i in range(kept - 1):
         low, high = points[i], points[i + 1]
         middle = high if high - low < 2 * FIRST_WIDTH else low / 2 + high / 2
+        waiting, reach = -INFINITY, middle + max(1.0, 1e-12 * fabs(middle))
+        if 3 * FIRST_WIDTH <= high - low < INFINITY:
+            waiting = measure(job, region, middle, reach, reach).log_value + log(high - low)
         if low > -INFINITY:
-            panels[count] = advance(job, region, low, FIRST_WIDTH, middle)
+            panels[count] = expecting(advance(job, region, low, FIRST_WIDTH, middle), waiting)
             count += 1
         if middle < high < INFINITY:
-            panels[count] = advance(job, region, high, FIRST_WIDTH, middle)
+            panels[count] = expecting(advance(job, region, high, FIRST_WIDTH, middle), waiting)
             count += 1
     return count
 
@@ -185,6 +196,7 @@ cdef Value integral(Job *job, Region *regions, int region_count, int capacity) n
             middle = old.start / 2 + old.stop / 2
             worst[0] = measure(job, old.region, old.start, middle, middle)
             panels[count] = measure(job, old.region, middle, old.stop, old.limit)
+        panels[count] = expecting(panels[count], old.log_waiting)
         count += 1
 
     cdef Value total = Value(best.value.scale, 0, best.value.terms)

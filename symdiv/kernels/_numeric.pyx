@@ -23,9 +23,10 @@ cdef extern from "integrand.h":
     const integrand_set symdiv_integrands_avx512
 
 cdef enum:
-    KEPT_TABLES = 64
     BLOCK = 256
-    SHORT_RUN = 64  # fewer equal shapes or orders than this, in an array, do not repay a table
+    FEW = 32  # values with one shape and order, which do not repay a table
+    KEPT_TABLES = 256
+    WINDOW = FEW * KEPT_TABLES  # values that are looked at together
 
 cdef double lowest_order = ORDER_RANGE[0], highest_order = ORDER_RANGE[1]
 
@@ -89,32 +90,42 @@ cdef inline double *item(char **args, const npy_intp *steps, int argument, npy_i
     return <double *>(args[argument] + i * steps[argument])
 
 
-cdef inline bint same(
-    char **args, const npy_intp *steps, int output, npy_intp i, npy_intp j
+cdef npy_intp read_run(
+    Function function, Problem *problem, char **args, const npy_intp *steps,
+    npy_intp start, npy_intp end,
 ) noexcept:
-    """Whether two places have the same shape and order."""
-    for k in range(1, output):
-        if item(args, steps, k, i)[0] != item(args, steps, k, j)[0]:
-            return False
-    return True
+    """Set the shape and order to those at `start`, and return where either of them changes."""
+    cdef int shaped = problem.pair.parameters - 1, last = shaped + function.takes_order
+    problem.shape = item(args, steps, 1, start)[0] if shaped else 0
+    problem.order = item(args, steps, last, start)[0] if function.takes_order else 1
+    if last and (steps[1] or steps[last]):
+        for i in range(start + 1, end):
+            for k in range(1, last + 1):
+                if item(args, steps, k, i)[0] != item(args, steps, k, start)[0]:
+                    return i
+    return end
 
 
-cdef int split(Function function, char **args, npy_intp size, const npy_intp *steps) except -1:
-    """Run the function on each stretch of equal shapes and orders."""
+cdef int run_window(
+    Function function, char **args, const npy_intp *steps, npy_intp first, npy_intp end
+) except -1:
+    """Run each stretch of equal shapes and orders, on a table if those are common enough."""
     cdef Problem problem = function.problem
-    cdef int shaped = problem.pair.parameters - 1, output = 1 + shaped + function.takes_order
-    cdef npy_intp i, count, stop, start = 0
+    cdef int output = problem.pair.parameters + function.takes_order
+    cdef npy_intp i, count, stop, start = first
     cdef double[BLOCK] values
-    cdef bint varies = output > 1 and (steps[1] or steps[output - 1])
-    cdef bint costly = shaped or problem.pair.patches[0].enter[1] != NULL
+    cdef dict uses = {}
 
-    while start < size:
-        problem.shape = item(args, steps, 1, start)[0] if shaped else 0
-        problem.order = item(args, steps, 1 + shaped, start)[0] if function.takes_order else 1
-        stop = start + 1 if varies else size
-        while stop < size and same(args, steps, output, start, stop):
-            stop += 1
-        tabulate = stop - start >= min(size, <npy_intp>SHORT_RUN) or not costly
+    while start < end:
+        stop = read_run(function, &problem, args, steps, start, end)
+        key = problem.shape, problem.order
+        uses[key], start = uses.get(key, 0) + stop - start, stop
+    # In one dimension a panel is cheap, and a value then does not depend on the size of its array.
+    cdef bint cheap = problem.pair.patches[0].enter[1] == NULL and len(uses) <= FEW
+    start = first
+    while start < end:
+        stop = read_run(function, &problem, args, steps, start, end)
+        tabulate = cheap or uses.get((problem.shape, problem.order), 0) > FEW
         while start < stop:
             count = min(stop - start, <npy_intp>BLOCK)
             for i in range(count):
@@ -131,10 +142,13 @@ cdef void loop(
 ) noexcept with gil:
     """NumPy raises an error that its loop leaves set, but first calls the loop on what remains."""
     cdef object failure = None
+    cdef npy_intp k, first, end, windows = (sizes[0] + WINDOW - 1) // WINDOW
     if PyErr_Occurred() != NULL:
         return
     try:
-        split(<Function>data, args, sizes[0], steps)
+        for k in range(windows):
+            first, end = sizes[0] * k // windows, sizes[0] * (k + 1) // windows
+            run_window(<Function>data, args, steps, first, end)
     except BaseException as error:
         failure = error
     feclearexcept(FE_ALL_EXCEPT)  # overflow and log(0) are routine in the quadrature

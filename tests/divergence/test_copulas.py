@@ -43,6 +43,13 @@ def test_strong_dependence_tends_to_a_ridge_of_known_section():
     assert sd.copula("frank").renyi(theta, order) == pytest.approx(float(expected), rel=1e-13)
 
 
+@pytest.mark.parametrize("name", ["clayton", "gumbel"])
+@pytest.mark.parametrize("order", [0.3, 1.5])
+def test_a_ridge_that_narrows_by_a_factor_adds_its_log(name, order):
+    near, far = sd.copula(name).renyi([1e15, 1e200], order)
+    assert far - near == pytest.approx(185 * np.log(10), rel=1e-14)
+
+
 def test_student_t_tends_to_gaussian():
     rho, orders = -0.999, np.array([0.3, 1])
     for reverse in False, True:
@@ -107,7 +114,7 @@ def test_a_matrix_that_is_not_of_correlations_is_refused(matrix, message):
         (lambda: sd.copula("t"), "needs degrees of freedom"),
         (lambda: sd.copula("t", df=0.001), "df must be a number from 0.01"),
         (lambda: sd.link("student-t", df=-1), "df must be a number"),
-        (lambda: sd.link("student-t(df=3)", df=4), "unknown link"),
+        (lambda: sd.link("student-t(df=3)", df=4), "already has its degrees"),
         (lambda: sd.copula("frank").renyi(1, 0), "order must be positive"),
     ],
 )

@@ -31,7 +31,7 @@ def around(points):
     return np.concatenate([np.nextafter(points, 0), points, np.nextafter(points, np.inf)])
 
 
-@LINKS
+@pytest.mark.parametrize("name", [*textbook.FORMS, *textbook.KL_ALONE])
 @DIRECTIONS
 def test_kl_is_within_four_ulp(name, reverse):
     rng = np.random.default_rng(1)

@@ -62,7 +62,7 @@ def test_kernels_match_stated_forms_at_extreme_parameters(entry):
     rng = np.random.default_rng(0)
     # mpmath takes seconds over a series near the edge of its disc, as a copula's moment is.
     largest = 0.01 if entry in COPULAS else 300
-    cases = [(size, 1) for size in (1e-60, 1e-9, 0.01, 30, 1e7, 1e14)]
+    cases = [(size, 1) for size in (1e-60, 1e-9, 0.01, 30, 1e9, 1e14)]
     orders = 1e-9, 0.5, 1 - 1e-9, 1 + 1e-9, 1.7, 40
     cases += [(size, order) for size in (1e-9, largest) for order in orders]
     checked = 0

@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from oracles import ENTRIES, kernel, stated
 
 import symdiv as sd
 from symdiv.kernels import ACTIVE, Variant, available_variants
@@ -19,8 +20,8 @@ seeds = st.integers(0, 2**32 - 1)
 
 
 def untabulated(ufunc, *values, order):
-    """A short array of orders gets a quadrature for each value."""
-    return ufunc(*values, np.array([order, np.nan]))[0]
+    """Among many different orders, each value gets a quadrature of its own."""
+    return ufunc(*values, np.r_[order, -np.arange(40)])[0]
 
 
 @settings(max_examples=25)
@@ -31,6 +32,14 @@ def test_tables_agree_with_quadrature_of_each_value(seed):
     theta = np.exp(rng.normal(0, 5, 6)) * rng.choice([-1, 1], 6)
     expected = [untabulated(STUDENT, value, df, order=order) for value in theta]
     assert_allclose(STUDENT(theta, df, order), expected, rtol=2e-13)
+
+
+def test_orders_on_the_inner_axis_share_tables():
+    theta, orders = np.linspace(1, 3.9, 20_000), [0.3, 1]
+    frank = sd.copula("frank")
+    by_row = frank.renyi(theta, np.c_[orders])
+    assert_array_equal(frank.renyi(np.c_[theta], orders), by_row.T)
+    assert_allclose(frank.renyi(theta[::5000], 0.3), by_row[0, ::5000], rtol=1e-13)
 
 
 def test_a_value_does_not_depend_on_what_was_asked_before():
@@ -75,6 +84,12 @@ def test_results_that_underflow_do_so_smoothly(order):
     theta = np.geomspace(1e-200, 1e-140, 100)
     expected = (theta * np.sqrt(order) / 6) ** 2 / 2  # Frank's Fisher information is 1/36
     assert_allclose(sd.copula("frank").renyi(theta, order), expected, rtol=1e-12, atol=1e-315)
+
+
+def test_mass_halfway_between_distant_bends_is_found():
+    hypsecant, frank = ENTRIES["hypsecant"], ENTRIES["frank_copula"]
+    for case in (hypsecant, [7000], 0.496), (frank, [6e8], 1, True):
+        assert kernel(*case) == pytest.approx(float(stated(*case)), rel=1e-14)
 
 
 def test_labelled_arrays_and_pickles():

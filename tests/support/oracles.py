@@ -52,7 +52,7 @@ def stated(entry, values, order=1, reverse=False):
     """Evaluate a stated form, with digits to survive its cancellation. None if there is none."""
     if (form := form_of(entry, order, reverse)) is None:
         return None
-    gaps = [value - end for value in values for end in (0, 1)]
+    gaps = [abs(value) - end for value in values for end in (0, 1)]
     sizes = [abs(mpmath.log10(abs(gap))) for gap in gaps if gap]
     lost = 5 * max(sizes) + abs(mpmath.log10(order)) - mpmath.log10(min(abs(order - 1), 1) or 1)
     if entry in LINKS and form.has(sympy.exp):  # 1 - exp(θ) must keep its smaller term.

@@ -33,10 +33,13 @@ FORMS = {
     ),
 }
 
+# Links whose Rényi divergence is not elementary.
+KL_ALONE = {"cauchy": lambda t: log(1 + t**2 / 4), "hypsecant": lambda t: 2 * log(cosh(t / 2))}
+
 
 def divergence(name, theta, order=1, reverse=False):
     """Return the Rényi divergence, with enough digits to survive the formula's cancellation."""
-    kl, log_moment = FORMS[name]
+    kl, log_moment = FORMS.get(name) or (KL_ALONE[name], None)
     lost = max(0, -2 * log10(abs(theta))) + abs(log10(order))
     with mp.workdps(int(60 + lost)):
         theta, order = mpf(-theta if reverse else theta), mpf(order)
