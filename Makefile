@@ -10,7 +10,7 @@ unexport PYTHONDONTWRITEBYTECODE
 COMPILED_TESTS := $(filter-out %.py $(addprefix tests/,cli codegen data proofs reference support symbolic),$(wildcard tests/*))
 BUILDS := check-wheel check-git check-oldest check-clang check-aarch64
 
-.PHONY: demo test pytest lint generate bench sizes sanitize check-builds $(BUILDS) sdist clean
+.PHONY: demo test pytest lint generate accuracy bench sizes sanitize check-builds $(BUILDS) sdist clean
 
 demo: .venv/built
 	$(BIN)/symdiv demo
@@ -34,6 +34,9 @@ generate: .venv/created
 	$(BIN)/pip install --quiet matplotlib scikit-learn
 	$(BIN)/python -m symdiv.proofs docs
 	$(BIN)/python tools/api.py
+
+accuracy: .venv/test
+	$(BIN)/python -m tools.accuracy $(ONLY)
 
 bench: .venv/bench
 	$(BIN)/python benchmarks/run.py $(ONLY)

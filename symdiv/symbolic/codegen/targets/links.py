@@ -1,4 +1,4 @@
-"""The kernels of every link in the catalog that have a closed form."""
+"""The kernels of every link in the catalog that has a closed form, and the page of the forms."""
 
 from functools import partial
 
@@ -6,6 +6,7 @@ from symdiv.symbolic import LocationLink
 from symdiv.symbolic.catalog import LINKS, Entry
 from symdiv.symbolic.catalog.entries import shape
 from symdiv.symbolic.codegen.functions import print_includes, print_interval, print_kl, print_renyi
+from symdiv.symbolic.codegen.link_page import print_page
 from symdiv.symbolic.codegen.pipeline import derive, stabilise
 from symdiv.symbolic.codegen.statements import Definitions
 from symdiv.symbolic.stabilise.interval import interval_terms, terms_from_tails
@@ -41,8 +42,11 @@ def _print_likelihood(definitions: Definitions, entry: Entry) -> str:
 
 
 def files() -> dict[str, str]:
-    """Return the C kernels, and a table with a row for each entry."""
+    """Return the C kernels with their table, and the page, which shares their derivations."""
     definitions = Definitions()
     rows = "".join(f"    {print_link(definitions, entry)},\n" for entry in LINKS)
     table = f"static const link_kernels links[] = {{\n{rows}}};"
-    return {"csrc/generated/links.h": f"{print_includes('../')}\n\n{definitions}\n\n{table}"}
+    return {
+        "csrc/generated/links.h": f"{print_includes('../')}\n\n{definitions}\n\n{table}",
+        "../docs/closed-forms.md": print_page(),
+    }
