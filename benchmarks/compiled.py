@@ -1,8 +1,10 @@
-"""Time compiled links against the built-in links that they match, and time their quadrature."""
+"""Time compiled links against the matching built-in links, by closed form and by quadrature."""
+
+from functools import partial
 
 import numpy as np
 from sympy import Interval, cosh, oo, symbols
-from timing import duration, print_header, print_row, race
+from timing import contest, print_rows
 
 import symdiv as sd
 
@@ -26,30 +28,21 @@ MATCHES = {
 }
 
 
-def ratio(link, builtin, theta, values, order):
-    calls = {
-        "own": lambda: link.renyi(values, order),
-        "builtin": lambda: builtin.renyi(theta, order),
-    }
-    times = race(calls)
-    return f"{times['own'] / times['builtin']:.2f}"
-
-
-def main():
-    rng = np.random.default_rng(0)
-    print_header("link", "values", "KL, time / built-in", "Rényi, time / built-in")
+def rows():
+    theta = np.random.default_rng(0).normal(0, 2, 10**6)
     for label, (definition, name, convert) in MATCHES.items():
-        for exponent in (4, 6, 7):
-            theta = rng.normal(0, 2, 10**exponent)
-            arguments = definition.compile(), sd.link(name), theta, convert(theta)
-            print_row(label, f"1e{exponent}", ratio(*arguments, 1.0), ratio(*arguments, 0.3))
+        for measure, order in ("KL", 1.0), ("Rényi", 0.3):
+            ours = partial(definition.compile().renyi, convert(theta), order)
+            builtin = {"the built-in link": partial(sd.link(name).renyi, theta, order)}
+            yield contest(f"compiled {label}, {measure}", f"{len(theta):,}", ours, builtin)
 
     G = (1 + a / b * (1 - u) / u) ** -b
     link = sd.symbolic.SurvivalLink(G, u, {a: POSITIVE, b: POSITIVE}).compile()
-    values = rng.lognormal(size=(2, 10_000))
-    seconds = race({"quadrature": lambda: link.renyi(*values, 0.3)})["quadrature"]
-    print(f"\nYang-Prentice by quadrature: {duration(seconds / 10_000)} a value")
+    effects = theta[:20_000].reshape(2, -1) / 2
+    builtin = {"the built-in link": partial(sd.link("yang-prentice").renyi, *effects, 0.3)}
+    ours = partial(link.renyi, *np.exp(effects), 0.3)
+    yield contest("compiled Yang-Prentice, both effects varying", "10,000", ours, builtin)
 
 
 if __name__ == "__main__":
-    main()
+    print_rows(rows())

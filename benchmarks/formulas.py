@@ -1,9 +1,16 @@
-"""The formulas that the peers evaluate, as source text that each of them can compile.
+"""The formulas that the peers evaluate, and a race against the textbook's, which lose digits.
 
-`t` is θ and `a` is |θ|. The order is written in as a constant, which helps the peers.
+Each is source text that all of the peers can compile. `t` is θ and `a` is |θ|. The order is written
+in as a constant, which helps the peers.
 """
 
+import math
+
 import mpmath
+from array_peers import compare
+from timing import print_rows
+
+import symdiv as sd
 
 ORDER = 0.3
 
@@ -47,6 +54,7 @@ STABLE = {
 
 def _fill(formula):
     q = ORDER
+    formula = formula.replace("log({q})", f"({math.log(q)})")
     return formula.format(q=q, p=1 - q, d=f"({2 * q - 1})", w=f"({1 / (q - 1)})")
 
 
@@ -74,3 +82,23 @@ def accurate(key):
     for coefficient in reversed(rest):
         series = f"({coefficient} + {'z' if variable == 'a*a' else variable}*{series})"
     return f"where(a < {reach}, z*{series}, {_fill(far)})"
+
+
+def kernel(key):
+    """Return the name of a task, and symdiv's function for it."""
+    link = sd.link(key[0])
+    if key[1] == "kl":
+        return f"{link.name} link, KL", link.kl
+    return f"{link.name} link, Rényi", lambda theta: link.renyi(theta, ORDER)
+
+
+def rows():
+    for key in TEXTBOOK:
+        if key[0] in ("po", "ph"):
+            task, ours = kernel(key)
+            task += ", against the textbook formula"
+            yield from compare(task, ours, textbook(key), (10**6,), {"atol": 1e-8})
+
+
+if __name__ == "__main__":
+    print_rows(rows())
