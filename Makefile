@@ -28,7 +28,7 @@ lint: .venv/test
 
 # The kernels come first and need no build, so that a broken one can be regenerated.
 generate: .venv/created
-	$(BIN)/pip install --quiet numpy 'sympy>=1.14,<1.15'
+	$(BIN)/pip install --quiet numpy scipy 'sympy>=1.14,<1.15'
 	$(BIN)/python -m symdiv.symbolic.codegen
 	$(MAKE) .venv/built
 	$(BIN)/pip install --quiet matplotlib scikit-learn

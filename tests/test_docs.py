@@ -1,5 +1,6 @@
 """Every example in the manual and in the docstrings runs, and shows what it says."""
 
+import ast
 import doctest
 import importlib
 import re
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+import symdiv as sd
 from symdiv.cli import main
 
 ROOT = Path(__file__).parents[1]
@@ -18,6 +20,11 @@ FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+
+
+def run_examples(text, names, path):
+    examples = doctest.DocTestParser().get_doctest(text, names, path.name, str(path), 0)
+    assert doctest.DocTestRunner(optionflags=FLAGS).run(examples).failed == 0
 
 
 def pages_with(language):
@@ -37,9 +44,7 @@ def scratch_folder(tmp_path, monkeypatch):
 @pages_with("pycon")
 def test_python_examples(page):
     # An empty line in the output would end it; white space is ignored anyway.
-    text = re.sub(r"\n\n", "\n", "".join(blocks(page, "pycon")))
-    examples = doctest.DocTestParser().get_doctest(text, {}, page.name, str(page), 0)
-    assert doctest.DocTestRunner(optionflags=FLAGS).run(examples).failed == 0
+    run_examples(re.sub(r"\n\n", "\n", "".join(blocks(page, "pycon"))), {}, page)
 
 
 @pages_with("console")
@@ -57,20 +62,13 @@ def test_commands(page, capsys):
 
 
 @pytest.mark.parametrize("source", SOURCES, ids=lambda path: path.name)
-def test_docstrings(source, monkeypatch):
+def test_docstrings(source):
     parts = source.relative_to(ROOT).with_suffix("").parts
     module = importlib.import_module(".".join(parts).removesuffix(".__init__"))
-    names = {"sd": importlib.import_module("symdiv")}
-    # doctest would pass over what takes the package as its module, for the sake of pickles.
-    moved = {
-        name: item.__doc__
-        for name, item in vars(module).items()
-        if getattr(item, "__module__", None) == "symdiv"
-        and f" {name}(" in source.read_text("utf-8")
-    }
-    monkeypatch.setattr(module, "__test__", moved, raising=False)
-    failed, attempted = doctest.testmod(module, extraglobs=names, optionflags=FLAGS)
-    assert (failed, attempted > 0) == (0, True)
+    # doctest's own search passes over public names, whose __module__ is the package.
+    for node in ast.walk(ast.parse(source.read_text("utf-8"))):
+        if isinstance(node, (ast.Module, ast.ClassDef, ast.FunctionDef)):
+            run_examples(ast.get_docstring(node) or "", vars(module) | {"sd": sd}, source)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -24,7 +24,8 @@ _LISTS = ("Parameters", "Other Parameters", "Attributes", "Returns", "Yields", "
 
 def public_names() -> dict[str, dict[str, Any]]:
     """Return the public things of the package and of each public module, by name."""
-    top = {name: getattr(symdiv, name) for name in symdiv.__all__}
+    names = sorted({*symdiv.__all__, "plots", "sklearn"})  # the last two need extras
+    top = {name: getattr(symdiv, name) for name in names}
     modules = {"symdiv": {name: each for name, each in top.items() if not inspect.ismodule(each)}}
     for module in filter(inspect.ismodule, top.values()):
         modules[module.__name__] = {name: getattr(module, name) for name in module.__all__}
