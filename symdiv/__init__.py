@@ -5,7 +5,7 @@ Each name is imported on first use, so evaluating a divergence loads neither Sym
 
 from importlib import import_module
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _SUBPACKAGES = ("datasets", "kernels", "plots", "sklearn", "symbolic")
 # Type checkers read __init__.pyi, which imports the same names.

@@ -88,6 +88,11 @@ def test_containers_keep_their_type():
     np.testing.assert_allclose(lazy.compute(), sd.link("po").kl(np.arange(4)), rtol=1e-10)
 
 
+def test_a_bad_order_in_an_array_gives_nan():
+    for p, r in [(stats.norm(), stats.norm(1)), (stats.norm(), stats.t(3)), ([1, 0], [0.5, 0.5])]:
+        assert np.isnan(sd.renyi(p, r, [0, np.nan, 0.5])).tolist() == [True, True, False]
+
+
 def test_out_and_empty_arrays():
     out = np.empty(2)
     assert sd.kl(D("normal", loc=[1, 2]), D("normal"), out=out) is out
@@ -112,7 +117,7 @@ def test_an_infinite_parameter_gives_the_limiting_family():
         (lambda: sd.kl(stats.gamma, stats.expon), r"give scipy.stats.gamma its parameters \(a\)"),
         (lambda: sd.kl(stats.chi(-1), stats.expon), "outside their domain"),
         (lambda: sd.kl(stats.poisson(1, loc=0.5), stats.geom(0.5)), "on the integers"),
-        (lambda: sd.renyi(stats.norm, stats.norm, 0), "the order must be in"),
+        (lambda: sd.renyi(stats.norm, stats.norm, 0), "order must be"),
         (lambda: sd.mixture([stats.norm] * 2, [1, 1]), "the sum of the weights"),
         (lambda: sd.mixture([stats.norm, stats.geom(0.5)]), "has a mass function"),
     ],

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from symdiv.divergence.links import check_order
 from symdiv.divergence.pairs import numeric, precise
 from symdiv.divergence.pairs.adapters import as_numbers, as_pair
 from symdiv.divergence.pairs.base import Array, Distribution, Univariate, select
@@ -19,7 +20,6 @@ from symdiv.kernels import ORDER_RANGE
 #: The most digits that ``dps=`` may ask for.
 MAX_DPS = 1000
 
-_ORDERS = Domain(ORDER_RANGE[0], True, ORDER_RANGE[1], True, False)
 _TOLERANCES = Domain(1e-13, True, 0.1, True, False)
 _DIGITS = Domain(1, True, MAX_DPS, True, True)
 _CLOSED_ERROR = 1e-12
@@ -139,8 +139,10 @@ def _compute(
     p: Distribution, r: Distribution, order: Any, rtol: float, dps: int | None, explain: bool
 ) -> Divergence:
     order = as_numbers(order, "the order")
-    _ORDERS.check(order, "the order")
-    order = order if order.ndim else float(order)
+    if order.ndim:
+        order = np.where((order >= ORDER_RANGE[0]) & (order <= ORDER_RANGE[1]), order, np.nan)
+    else:
+        check_order(order := float(order))
     values = p._closed_form(r, order)
     if dps is None and not explain and values is not None and values.min(initial=0) >= 0:
         return Divergence(values[()], None, None)
