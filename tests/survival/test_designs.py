@@ -264,3 +264,22 @@ def test_a_long_fit_handles_signals_as_it_goes(link, method):
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         signal.signal(signal.SIGVTALRM, previous)
     assert len(heard) >= 3  # a deaf call would leave one, for when it returns
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize(("seed", "endless"), [(5, True), (8, True), (12, True), (7, False)])
+def test_a_truncated_laplace_fit_on_an_endless_plateau_has_no_estimate(seed, endless, sign):
+    rng, late = np.random.default_rng(seed), (np.arange(80) < 12) * 1.0
+    x, entry = rng.normal(size=80), late * rng.uniform(0.5, 1.5, 80)
+    time = entry + rng.exponential(size=80) * np.exp(-x / 2) / (1 + late * (seed % 3))
+    X, design = np.c_[sign * late, x], {"link": "laplace", "entry": entry}
+    if endless:
+        with pytest.warns(sd.ConvergenceWarning, match="late entrants"):
+            fit = sd.fit_survival_arrays(X, time, **design)
+    else:
+        fit = sd.fit_survival_arrays(X, time, **design)
+    far = sd.fit_survival_arrays(x, time, offset=20 * late, **design)
+    assert (fit.loglik - far.loglik < 1e-6) == endless
+    assert fit.se.isna().all() == endless
+    status = sd.screen(X[:, 0], time, covariates=x, **design).table["status"][0]
+    assert status == ("not converged" if endless else "ok")

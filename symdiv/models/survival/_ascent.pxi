@@ -23,6 +23,8 @@ COLLINEARITY_TOLERANCE = collinear
 cdef double negligible = 1e-12
 # The damping that makes a semidefinite information definite, but not an indefinite one.
 cdef double least_damping = 1e-6
+# A change of a standardised coefficient that only an endless plateau allows.
+cdef double far = 20
 
 
 cdef class Ascent:
@@ -131,8 +133,7 @@ cdef class Ascent:
             self.objective += self.model.adapt()
             if not self.factor_information(least):
                 break
-            memcpy(self.model.direction, self.model.gradient, self.model.size * sizeof(double))
-            self.solve(self.model.direction, 1)
+            self.aim()
             decrement, step, settled, largest = self.model.baseline_decrement, 1, True, 0
             for j in range(self.model.size):
                 decrement += self.model.gradient[j] * self.model.direction[j]
@@ -145,6 +146,8 @@ cdef class Ascent:
                 # Under truncation, a plateau may reach to infinity without any separation.
                 plateau = self.model.kinked and (self.model.concave or largest < 30)
                 if settled and self.damping <= least_damping * plateau:
+                    if plateau and not self.model.concave and self.is_endless():
+                        break
                     Likelihood.move(self.model, 1)
                     self.objective += decrement / 2
                     self.model.last_step = 1  # `finish` moves the baseline, if it is wanted
@@ -234,6 +237,43 @@ cdef class Ascent:
                 extreme += fabs(eta[i]) > 50
             start += count
         return extreme > 10 + n // 10
+
+    cdef int is_endless(self) except -1 nogil:
+        """Return whether a feature that has no curvature can go far without loss.
+
+        The other features and the baseline follow it. The search is left as it was found.
+        """
+        cdef Py_ssize_t j, k, side, p = self.model.size
+        cdef double scale, loss, damping = self.damping
+        cdef double *direction = self.model.direction
+
+        for j in range(p):
+            for side in range(2):
+                for k in range(p):
+                    direction[k] = k == j
+                self.solve(direction, 1)
+                if direction[j] * self.spreads[j] * self.spreads[j] < 1e3:
+                    break
+                self.solve(direction, 1)  # again, to leave only what has no curvature
+                scale = (-far if side else far) / direction[j]
+                for k in range(p):
+                    direction[k] *= scale
+                if self.model.complete_direction() < 1:
+                    continue
+                self.model.move(1)
+                loss = self.objective - self.model.measure()
+                self.model.move(-1)
+                self.model.measure()
+                self.factor_information(damping)
+                if loss < 1e-3:
+                    return True
+        self.aim()
+        return False
+
+    cdef void aim(self) noexcept nogil:
+        """Point the model's direction at the optimum of the factored quadratic."""
+        memcpy(self.model.direction, self.model.gradient, self.model.size * sizeof(double))
+        self.solve(self.model.direction, 1)
 
     cdef bint is_flat(self) noexcept nogil:
         for j in range(self.model.size):

@@ -121,6 +121,8 @@ def _fit(estimator: Estimator, complete: Cohort, errors: str | None, rows: int) 
         message = f"the fit did not converge in {model.iterations} iterations"
         if (sizes := abs(model.coef * model.scales)).max(initial=0) > 30:
             message += f"; the coefficient of {complete.names[sizes.argmax()]} may be infinite"
+        elif outcome.entry is not None:
+            message += "; late entrants may fail faster than the link allows at any finite effect"
         warnings.warn(message, ConvergenceWarning, stacklevel=3)
     kept = len(complete.rows)
     return SurvivalFit._of(model, rows - kept, kept - len(model.cohort.rows))
