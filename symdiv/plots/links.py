@@ -10,11 +10,18 @@ from numpy.typing import ArrayLike
 
 from symdiv import divergence
 from symdiv.divergence import Link
-from symdiv.divergence.links import check_order
+from symdiv.divergence.links import YangPrentice, check_order
 from symdiv.plots.style import GREY, colour, finish, get_axes, literal
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+
+def _with_one_effect(name: str | Link) -> Link:
+    link = divergence.link(name)
+    if isinstance(link, YangPrentice):
+        raise ValueError(f"the {link.name} link has two effects, and this plot has room for one")
+    return link
 
 
 def link_divergence(
@@ -30,7 +37,7 @@ def link_divergence(
     `effects` is the grid of θ, by default from -3 to 3. An infinite divergence leaves a gap.
     """
     grid = np.linspace(-3, 3, 601) if effects is None else np.asarray(effects, float)
-    chosen = [divergence.link(k) for k in ([links] if isinstance(links, (str, Link)) else links)]
+    chosen = [_with_one_effect(k) for k in ([links] if isinstance(links, (str, Link)) else links)]
     check_order(order)
     ax = get_axes(ax)
     for number, link in enumerate(chosen):
@@ -57,7 +64,7 @@ def link_density(
     """Draw a link's density, f_θ / f_0 at each quantile of any baseline, for each θ."""
     from scipy.stats import uniform
 
-    link = divergence.link(link)
+    link = _with_one_effect(link)
     quantiles = np.linspace(0, 1, 501)[1:-1]
     ax = get_axes(ax)
     ax.axhline(1, color=GREY, linewidth=1, label="θ = 0")

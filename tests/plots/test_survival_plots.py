@@ -117,3 +117,9 @@ def test_without_axes_a_plot_makes_its_own_figure():
     figure = plots.link_density().figure
     assert plt.fignum_exists(figure.number)
     plt.close(figure)
+
+
+@pytest.mark.parametrize("draw", [plots.link_density, plots.link_divergence])
+def test_link_plots_refuse_a_link_of_two_effects(draw, ax):
+    with pytest.raises(ValueError, match="yang-prentice link has two effects"):
+        draw("yang-prentice", ax=ax)
