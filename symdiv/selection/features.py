@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from symdiv.models import formula as formulas
 from symdiv.models.columns import as_frame, as_numbers, find_groups
+from symdiv.models.errors import CollinearityError
 from symdiv.models.expressions import KNOWN
 from symdiv.models.names import quote_dotted, resolve
 from symdiv.models.survival.inputs import (
@@ -144,7 +145,18 @@ def read_formula(
 
 
 def _evaluate(outcome: str, term: formulas.Term, data: pd.DataFrame) -> pd.DataFrame:
-    design = survival_frame(f"{outcome} ~ {':'.join(term.factors)}", data).design()
+    """Return a term's column or, if it has none, one that gets the status which says why."""
+    frame = survival_frame(f"{outcome} ~ {':'.join(term.factors)}", data)
+    if not frame.complete().any():
+        return pd.DataFrame(np.nan, range(len(data)), [term.name])
+    try:
+        design = frame.design()
+    except CollinearityError:
+        return pd.DataFrame(0.0, range(len(data)), [term.name])
+    except ValueError as error:
+        if "is not finite" not in str(error):
+            raise
+        return pd.DataFrame(np.inf, range(len(data)), [term.name])
     if len(design.names) > 1:
         raise ValueError(f"screen takes terms of one column, and {term.name} has more; use rank")
     return pd.DataFrame(design.matrix, design.rows, design.names).reindex(range(len(data)))

@@ -107,3 +107,11 @@ def test_refusals(pbc):
     ]:
         with pytest.raises(ValueError, match=message):
             call()
+
+
+def test_a_term_that_cannot_be_evaluated_is_flagged_in_its_own_row():
+    data = sd.datasets.load_pbc().assign(same=1, blank=np.nan)
+    formula = "Surv(time, status == 2) ~ log(bili) + log(edema) + C(same) + log(blank)"
+    table = sd.screen(formula, data).table.sort_index()
+    assert table["feature"].tolist() == ["log(bili)", "log(edema)", "C(same)", "log(blank)"]
+    assert table["status"].tolist() == ["ok", "not finite", "constant", "all missing"]
