@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from symdiv.models.errors import check_choice
 from symdiv.models.parallel import check_count
 from symdiv.models.results import Result
+from symdiv.models.survival.calibration import observed_curve
 from symdiv.models.survival.cohort import Subjects
 from symdiv.models.survival.estimator import Estimator
 from symdiv.selection import curves
@@ -145,7 +146,8 @@ class ModelAverage(Result):
         ----------
         data : DataFrame or mapping, optional
             New subjects, each of which gets a column. By default there is one column, the mean
-            curve of the study's subjects.
+            curve of the study's subjects, in which a late entrant also stands for those like them
+            who failed before they could enter.
         times : array_like, optional
             By default the event times, thinned to 500. After the last time that was observed in a
             stratum, a curve that has not reached zero is NaN.
@@ -156,7 +158,9 @@ class ModelAverage(Result):
             As in `rank`.
         """
         study, times, subjects = self.ranking._data, self._times(times), self._new(data)
-        shares, labels = (self._shares, ["average"]) if data is None else (None, subjects.labels)
+        shares, labels = (
+            (self._population(), ["average"]) if data is None else (None, subjects.labels)
+        )
         curves.check_size(len(labels), len(times))
         held = np.flatnonzero(self._weights > 1e-16 / len(self))
         question = self._weights[held], subjects, shares, times
@@ -184,7 +188,9 @@ class ModelAverage(Result):
         study, times, subjects = self.ranking._data, self._times(times), self._new(data)
         places, count = self._heaviest(top), len(subjects.labels)
         curves.check_size(len(places), len(times))
-        shares = self._shares if data is None else np.full(count, 1 / count)
+        if not count:
+            raise ValueError("the data has no rows to take the mean curves over")
+        shares = self._population() if data is None else np.full(count, 1 / count)
         members = self.ranking._members[self._models[places]]
         values = curves.each(study, members, subjects, shares, times, workers)
         end = curves.follow_up(study, subjects).max()
@@ -193,9 +199,9 @@ class ModelAverage(Result):
     def kaplan_meier(self, times: ArrayLike | None = None) -> pd.Series:
         """Return the study's curve without features or strata; Turnbull's, if it has intervals."""
         study, times = self.ranking._data, self._times(times)
-        values, end = curves.observed(study, times)[None], study.outcome.time.max()
+        values = observed_curve(study.outcome.take(study.complete), times)[None]
         name = "Kaplan-Meier" if study.outcome.after is None else "Turnbull"
-        return curves.tabulate(values, times, end, [name])[name]
+        return curves.tabulate(values, times, study.outcome.time.max(), [name])[name]
 
     def thinned(
         self, models: int = 1000, subjects: int = 500, *, by_weight: bool = True
@@ -250,6 +256,10 @@ class ModelAverage(Result):
     def _new(self, data: object) -> Subjects:
         study = self.ranking._data
         return study.subjects(self._subjects) if data is None else study.read(data)
+
+    def _population(self) -> Array:
+        heaviest = self.ranking._members[self._models[self._heaviest(1)]]
+        return curves.population_shares(self.ranking._data, heaviest, self._subjects, self._shares)
 
     def _effects(self, places: Places) -> Effects:
         return Effects(self.ranking.link, self._matrix[places], *self._points())

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from symdiv import divergence
 from symdiv.models.columns import as_numbers
 from symdiv.models.parallel import stop_if_abandoned
+from symdiv.models.survival.calibration import untruncate
 from symdiv.models.survival.cohort import Subjects
 from symdiv.models.survival.outcome import Array, Places
 from symdiv.models.survival.prediction import MAX_PREDICTIONS
@@ -170,14 +170,18 @@ def null_curves(study: Study, subjects: Subjects, times: Array) -> Array:
     return _mix_batch(replace(study, forced=()), _NO_TERMS, np.ones(1), subjects, None, times)
 
 
-def observed(study: Study, times: Array) -> Array:
-    """Return the nonparametric curve of the rows that have every term. Any link would give it."""
-    rows = study.complete
-    outcome = study.outcome.take(rows)._replace(strata=None, offset=None)
-    plain = replace(
-        study, link=divergence.link("po"), method="mle", outcome=outcome, matrix=study.matrix[rows]
-    )
-    return null_curves(plain, plain.subjects(np.arange(1)), times)[0]
+def population_shares(study: Study, member: Members, rows: Places, shares: Array) -> Array:
+    """Return the shares of some rows before truncation, by one subset's chances of entering."""
+    own = study.outcome.take(rows)
+    if own.entry is None:
+        return shares
+    (fits,) = fit_batch(study, member, baselines=True)
+    assert fits.baselines is not None
+    subjects = study.subjects(rows)._replace(matrix=study.matrix[rows[:, None], fits.columns])
+    starts = fits.baselines[0, fits.sample.knots.find(own.entry, own.strata)]
+    entries = starts + subjects.effects(fits.coefs[0], fits.sample.centres)
+    weights = untruncate(study.link.law, entries, shares)
+    return weights / weights.sum()
 
 
 def shift_null(

@@ -150,3 +150,16 @@ def test_refusals(pbc, monkeypatch):
     monkeypatch.setattr("symdiv.selection.averaging.MAX_PAIRWISE", 2)
     with pytest.raises(ValueError, match="limited to 2 models, and there are 3; give top"):
         ranking.average().pairwise()
+
+
+def test_the_mean_curve_under_truncation_is_that_of_the_whole_population():
+    rng = np.random.default_rng(0)
+    x, entry = rng.normal(size=3000), rng.exponential(2, 3000) * (rng.random(3000) < 0.8)
+    time = np.exp(rng.logistic(size=3000) - 2 * x)
+    seen = pd.DataFrame({"x": x, "entry": entry, "time": time, "died": 1}).query("time > entry")
+    average, times = sd.rank("Surv(entry, time, died) ~ x", seen).average(), [0.5, 1, 3]
+    truth = (time[:, None] > times).mean(axis=0)  # the entrants' own mean curve is 0.15 higher
+    assert_allclose(average.survival(times=times)["average"], truth, atol=0.04)
+    assert_allclose(average.model_survival(times=times)["x"], truth, atol=0.04)
+    with pytest.raises(ValueError, match="no rows"):
+        average.model_survival(seen[:0])

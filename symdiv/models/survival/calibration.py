@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from symdiv.divergence import link
+from symdiv.divergence.laws import Law
 from symdiv.models.survival.estimator import Estimator
 from symdiv.models.survival.model import Model
 from symdiv.models.survival.outcome import Array, Outcome, Places
@@ -18,10 +19,8 @@ def calibration_table(model: Model, groups: int) -> pd.DataFrame:
     """See `SurvivalFit.calibration`."""
     outcome, effects = model.cohort.outcome, model.effects(model.cohort.subjects)
     cuts = np.quantile(effects, np.arange(1, groups) / groups, method="lower")
-    members, times = (
-        np.unique(cuts.searchsorted(effects), return_inverse=True)[1],
-        default_times(model),
-    )
+    members = np.unique(cuts.searchsorted(effects), return_inverse=True)[1]
+    times = default_times(model)
     tables = []
     for group in range(members.max() + 1):
         rows = np.flatnonzero(members == group)
@@ -29,19 +28,19 @@ def calibration_table(model: Model, groups: int) -> pd.DataFrame:
         seen = times[times <= own.time.max()]
         curves = {
             "fitted": _mean_curve(model, rows, effects, seen),
-            "observed": _observed(own, seen),
+            "observed": observed_curve(own, seen),
         }
         tables.append(pd.DataFrame({"group": group + 1, "rows": len(rows), "time": seen, **curves}))
     return pd.concat(tables, ignore_index=True)
 
 
 def _mean_curve(model: Model, rows: Places, effects: Array, times: Array) -> Array:
-    """Average over a systematic sample. A late entrant also stands for those who never entered."""
+    """Average over a systematic sample."""
     law, outcome = model.estimator.link.law, model.cohort.outcome.take(rows)
     effects, weights = effects[rows], outcome.case_weights
     if outcome.entry is not None:
         starts = model.levels[model.knots.find(outcome.entry, outcome.strata)]
-        weights = np.where(starts < np.inf, weights, 0) / law.sf(starts + effects).clip(1e-100)
+        weights = untruncate(law, starts + effects, weights)
     order = outcome.sorted_rows(effects)
     totals = weights[order].cumsum()
     chosen = order[totals.searchsorted((np.arange(_MEMBERS) + 0.5) * totals[-1] / _MEMBERS)]
@@ -51,7 +50,12 @@ def _mean_curve(model: Model, rows: Places, effects: Array, times: Array) -> Arr
     return law.sf(model.levels[knots] + effects[chosen, None]).mean(axis=0)
 
 
-def _observed(outcome: Outcome, times: Array) -> Array:
+def untruncate(law: Law, entries: Array, weights: Array) -> Array:
+    """Let each row, which entered at some h + η, stand also for those who failed before that."""
+    return np.where(entries < np.inf, weights, 0) / law.sf(entries).clip(1e-100)
+
+
+def observed_curve(outcome: Outcome, times: Array) -> Array:
     """Return Kaplan and Meier's or Turnbull's curve, which is any link's fit without features."""
     estimator, pooled = Estimator(link("po"), "mle"), outcome._replace(strata=None, offset=None)
     try:
