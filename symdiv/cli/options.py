@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 def add_data_options(parser: argparse.ArgumentParser, optional: bool = False) -> None:
     """Add the file, and how to read it."""
     kinds = "CSV, TSV, Excel or Parquet; - for stdin"
-    parser.add_argument("file", nargs="?" if optional else None, metavar="FILE", help=kinds)
+    parser.add_argument("file", metavar="FILE", help=kinds).required = not optional
     add = parser.add_argument_group("data").add_argument
     add("--where", metavar="TEST", help="use only the rows that pass, such as 'status != 1'")
     add("--decimal", choices=(".", ","), metavar="MARK", help="a dot or a comma, if unclear")

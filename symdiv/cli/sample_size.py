@@ -29,7 +29,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "For example: symdiv sample-size --truth zip --set mean=2 zero=0.1,0.5 --rival negbin"
     )
     add_data_options(parser, optional=True)
-    parser.add_argument("formula", nargs="?", metavar="FORMULA", help="for the pilot sample")
+    # With nargs="?", an option straight after FILE would end the positional arguments.
+    parser.add_argument("formula", metavar="FORMULA", help="for the pilot sample").required = False
     add = parser.add_argument_group("models").add_argument
     add("--truth", required=True, metavar="FAMILY", help=families.FAMILY_NAMES)
     add("--rival", required=True, metavar="FAMILY", help="likewise")

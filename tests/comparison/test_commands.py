@@ -63,7 +63,7 @@ def test_sample_size_over_settings(run, tmp_path):
 
 
 def test_sample_size_from_a_pilot_or_with_a_feature(run):
-    text = run("sample-size stays.csv 'y ~ 1' --weights count --truth zip --rival zinb")
+    text = run("sample-size stays.csv --weights count 'y ~ 1' --truth zip --rival zinb")
     assert "no sample size tells them apart" in text
     text = run("sample-size --truth binomial --set p=0.8 slope=1 --rival binomial:probit")
     assert "at n = 26," in text
