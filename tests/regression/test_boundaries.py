@@ -186,3 +186,31 @@ def test_statsmodels_agrees(seed):
     ours, theirs = sd.fit_arrays(X, y, "normal"), sm.OLS(y, X).fit()
     expected = [theirs.llf, *theirs.params, *theirs.bse * (147 / 150) ** 0.5]
     assert [ours.loglik, *ours.coef, *ours.se] == pytest.approx(expected, rel=1e-10)
+
+
+@pytest.mark.parametrize(
+    ("y", "name", "outcome"),
+    [
+        ([0, 0, 0], "poisson", 1),
+        ([0, 0, 0], "negbin", 1),
+        ([0, 0, 0], "zip", 1),
+        ([0, 0, 0], "hurdle-poisson", 1),
+        ([1, 1, 1], "binomial", 0),
+        ([1, 1, 1], "hurdle-negbin", 2),
+        ([0, 1, 1], "hurdle-poisson", 2),
+        ([0, 1, 1], "hurdle-negbin", 2),
+    ],
+)
+def test_the_laws_on_a_boundary_are_the_limit(y, name, outcome):
+    fit = sd.fit_arrays(None, y, name)
+    assert (fit.laws().logpdf(outcome) == -np.inf).all()
+    assert fit.laws().logpdf(y) == pytest.approx(fit.pointwise_loglik, abs=1e-9)
+    assert sd.compare(stats.poisson(1), fit, data=y).kl == np.inf
+
+
+def test_the_laws_of_rows_that_are_certain_zeros():
+    y, group = [0, 0, 0, 0, 0, 0, 0, 3, 4, 2, 5, 3], np.repeat([1.0, 0.0], [4, 8])
+    fit = sd.fit_arrays(None, y, "zip", Z=group)
+    assert np.array_equal(fit.laws().logpdf(1) == -np.inf, group == 1)
+    assert np.isinf(fit.laws((np.empty((2, 0)), [0.0, 1.0])).logpdf(1)).tolist() == [False, True]
+    assert sd.compare(sd.fit_arrays(None, y, "poisson"), fit).kl == np.inf

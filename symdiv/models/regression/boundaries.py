@@ -23,6 +23,7 @@ from symdiv.models.regression.problem import LARGEST_SHAPE, Problem, Solution
 
 SEPARATION = "separation: "
 _NEVER = -750.0  # a logit whose probability is exactly 0
+_IDLE = 13.0  # a logit past which a row may have stopped pulling
 _SUBJECTS = {
     "mean": "The mean count",
     "p": "The chance of success",
@@ -144,7 +145,7 @@ class Examination:
         if k == 0 and "positive" in problem.roles:
             active = active & (problem.y > 0)
         design = part.design(len(active))
-        moved = active & (abs(free.T @ design).max(axis=0) > 1e-7)
+        moved = active & _moved(free, design)
         rising, falling = moved & (predictor > 0), moved & (predictor <= 0)
         loads = part.to_coefficients() @ free
         units = np.append(np.ones(int(part.intercept)), part.scales)
@@ -186,6 +187,34 @@ class Examination:
         else:
             rows = "positive counts" if k == 0 and "positive" in problem.roles else "rows"
             self.failure = f"the {rows} do not determine the effect of {_name(part, loose)}"
+
+
+def limiting_predictors(solution: Solution, problem: Problem) -> list[Array]:
+    """Return the predictors of `problem`'s rows, infinite where the optimum is their limit.
+
+    A search stops short of a chance of 0, but a divergence from that chance does not converge.
+    """
+    predictors, limits = problem.predictors(solution.theta), dict(solution.limits)
+    for k, (role, place) in enumerate(zip(problem.roles, problem.places, strict=True)):
+        held = [j in solution.pinned for j in range(place.start, place.stop)]
+        if role not in _SUBJECTS or not any(held):
+            continue
+        if all(held) and math.isinf(limit := limits.get(place.start, 0)):
+            predictors[k] = np.full_like(predictors[k], -limit if role == "positive" else limit)
+        elif role == "zero":
+            fitted, weights = solution.problem.parts[k], solution.problem.weights
+            inside = abs(fitted.predict(solution.theta[place])) < _IDLE
+            active = np.ones(len(solution.problem.y), bool) if weights is None else weights > 0
+            free = fitted.null_space(active & inside)
+            moved = _moved(free, problem.parts[k].design(len(problem.y)))
+            moved &= abs(predictors[k]) >= _IDLE
+            predictors[k] = np.where(moved, np.copysign(np.inf, predictors[k]), predictors[k])
+    return predictors
+
+
+def _moved(free: Array, design: Array) -> Mask:
+    """Flag the rows whose predictor changes along the `free` directions."""
+    return np.asarray(abs(free.T @ design).max(axis=0, initial=0) > 1e-7)
 
 
 def _name(part: Part, flagged: Mask) -> str:

@@ -132,6 +132,9 @@ def law_of(family: str, link: str, predictors: Sequence[Array], trials: Array | 
     values = parameters_of(family, link, predictors, trials)
     if link == "logit":
         return distribution(family, trials=values["trials"], logit=predictors[0])
+    if family.startswith("hurdle") and not np.any(values["mean"]):  # every positive count is 1
+        _, logits = np.broadcast_arrays(*predictors[:2])
+        return distribution("binomial", trials=1, logit=-logits)
     if family == "normal-mixture":
         loc, *scales, weight = values.values()
         components = [distribution("normal", loc=loc, scale=scale) for scale in scales]

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from symdiv.models.columns import as_numbers
 from symdiv.models.errors import check_choice
 from symdiv.models.fitted import Array
+from symdiv.models.regression.boundaries import limiting_predictors
 from symdiv.models.regression.estimates import Estimates
 from symdiv.models.regression.estimation import solve, solve_each
 from symdiv.models.regression.families import FAMILIES
@@ -116,7 +117,7 @@ class RegressionFit(Estimates):
         The arguments describe new rows, as in `predict`.
         """
         problem, _ = self._on(data, {"trials": trials, "offset": offset, "exposure": exposure})
-        predictors = problem.predictors(self._solution.theta)
+        predictors = limiting_predictors(self._solution, problem)
         return problem.law([np.broadcast_to(predictors[0], problem.y.shape), *predictors[1:]])
 
     def simulate(self, size: int | None = None, *, seed: Any = None) -> Array:
