@@ -99,6 +99,8 @@ def _read_logliks(args: argparse.Namespace) -> Inputs:
 
 
 def _fit_models(args: argparse.Namespace) -> Inputs:
+    from symdiv.models.regression.estimates import count_rows
+
     given = [getattr(args, name) or [None] for name in _Choice._fields]
     total = max(map(len, given))
     if not args.formula or total < 2:
@@ -113,9 +115,8 @@ def _fit_models(args: argparse.Namespace) -> Inputs:
 
     differing = [k for k, values in enumerate(given) if len(set(values)) > 1]
     names = [" ".join(_label(k, choice[k]) for k in differing) or None for choice in choices]
-    dropped = len(data) - len(fits[0].rows)
-    notes = [f"{len(fits[0].rows)} rows used, {dropped} dropped for missing values"]
-    return fits, names, {}, notes * bool(dropped)
+    dropped = fits[0].dropped
+    return fits, names, {}, [count_rows(len(fits[0].rows), dropped)] if dropped else []
 
 
 def _label(field: int, value: object) -> str:

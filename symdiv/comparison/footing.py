@@ -11,10 +11,13 @@ import numpy as np
 import pandas as pd
 
 from symdiv.comparison.model import Model
+from symdiv.models.regression import RegressionFit
 
 
 def align(models: Sequence[Model], workers: int | None = None) -> list[Model]:
     """Return the models in a form that can be compared. Their notes say what that took."""
+    if mixed := next((model for model in models if model.structure.get("random")), None):
+        models = [_written_out(model, mixed) for model in models]
     for pair in combinations(models, 2):
         _check_rows(*pair)
     if mass := next((model for model in models if model.discrete), None):
@@ -36,6 +39,20 @@ def align(models: Sequence[Model], workers: int | None = None) -> list[Model]:
     return models
 
 
+def _written_out(model: Model, mixed: Model) -> Model:
+    """Repeat a regression's rows by their weights, as a fit with a random intercept did its own."""
+    weights = model.weights
+    plain = isinstance(model.fit, RegressionFit) and model.laws is not None
+    if not plain or (weights == 1).all() or (weights % 1).any():
+        return model
+    if weights.sum() != len(mixed.outcomes):
+        return model
+    copies = np.repeat(np.arange(len(weights)), weights.astype(np.intp))
+    rows = None if model.rows is None else model.rows[copies]
+    repeated = Model.of(model.fit.refit(rows=copies))
+    return replace(repeated, name=model.name, nparams=model.nparams, rows=rows, notes=model.notes)
+
+
 def _atom(model: Model) -> bool:
     return model.structure.get("family") == "two-part"
 
@@ -52,6 +69,12 @@ def _different_rows(reference: Model, fitted: Model, why: str) -> ValueError:
 
 
 def _check_rows(reference: Model, fitted: Model) -> None:
+    families = [model.structure.get("family") for model in (reference, fitted)]
+    if all(families) and len({str(family).startswith("survival") for family in families}) > 1:
+        raise ValueError(
+            f"only one of {reference.name} and {fitted.name} is a survival fit, whose likelihood"
+            " allows for censoring and has a mass at each event time"
+        )
     if not _same_rows(reference.rows, fitted.rows):
         raise _different_rows(reference, fitted, "they kept different ones, or in another order")
     if reference.outcomes is None or fitted.outcomes is None:

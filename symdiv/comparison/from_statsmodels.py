@@ -22,6 +22,8 @@ from symdiv.models.regression import FAMILIES
 #: How far below the maximum a log-likelihood may be, and still count as having reached it.
 _SHORTFALL = 0.01
 _GLM_FAMILIES = {"Poisson": "poisson", "Binomial": "binomial", "Gaussian": "normal"}
+#: Whether the likelihood is a mass, for models outside statsmodels.discrete that have no reader.
+_DISCRETE = {"OrderedModel": True, "BetaModel": False, "TLinearModel": False}
 
 Reading = tuple[dict[str, Any], Any]  # what the structure has beyond the mean's design; the laws
 
@@ -32,6 +34,10 @@ def from_statsmodels(result: Any) -> Model:
     search = getattr(result, "mle_retvals", {})
     if not np.all(search.get("converged", getattr(result, "converged", True))):
         raise unconverged(f"statsmodels' {kind}")
+    if "Regularized" in type(result).__name__:
+        raise ValueError(
+            f"a regularised {kind} is not at the maximum likelihood, as the tests need"
+        )
     if type(model).__module__.startswith("statsmodels.tsa"):
         raise ValueError(f"the rows of a {kind} are not independent, as these tests need")
     outcomes = np.asarray(model.endog, float)
@@ -45,7 +51,7 @@ def from_statsmodels(result: Any) -> Model:
             )
         terms = np.asarray(model.loglikeobs(np.asarray(result.params)), float)
         pointwise = terms.reshape(len(outcomes), -1).sum(axis=1)
-        discrete = type(model).__module__.startswith("statsmodels.discrete") or None
+        discrete = type(model).__module__.startswith("statsmodels.discrete") or _DISCRETE.get(kind)
         return Model(kind, pointwise, weights, np.size(result.params), discrete, outcomes, **facts)
 
     structure, laws = _READERS[kind](result)

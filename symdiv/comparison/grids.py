@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
+from symdiv.divergence.pairs.external import External
 from symdiv.models.fitted import Array
 
 MAX_CELLS = 10_000_000
@@ -32,10 +33,18 @@ class Grid(NamedTuple):
 
 def count_range(laws: Any) -> tuple[Array, Array]:
     """Return whole numbers beyond which a tail that falls geometrically has less than 1e-17."""
+    least, most = laws.support()
+    if isinstance(laws, External) and _is_too_long(laws):
+        return least, np.full(laws.shape, np.inf)
     low, high = laws.ppf(1e-12), laws.isf(1e-12)
     low, high = 2 * low - laws.ppf(1e-6) - 2, 2 * high - laws.isf(1e-6) + 2
-    least, most = laws.support()
     return np.maximum(np.floor(low), least), np.minimum(np.ceil(high), most)
+
+
+def _is_too_long(laws: Any) -> bool:
+    """Look down the tail first: SciPy may find a far quantile by holding every term before it."""
+    median = laws.ppf(0.5)
+    return all((laws.sf(median + reach) > 1e-12).any() for reach in (1e3, 1e5, MAX_CELLS))
 
 
 def grid_of(laws: Any, step: float = 1 / 16) -> Grid:

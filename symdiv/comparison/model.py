@@ -117,10 +117,11 @@ def fit_structure(
 ) -> RegressionFit:
     """Fit the regression that `structure` describes to outcomes at some rows of its design."""
     family, designs = structure["family"], structure["designs"]
-    if structure.get("zero_offset") is not None:
+    has_zero_part = FAMILIES[family].regressions > 1
+    if has_zero_part and structure.get("zero_offset") is not None:
         raise ValueError("a model with an offset in its zero part cannot be rebuilt")
     given = {
-        "Z": designs.get("zero") if FAMILIES[family].regressions > 1 else None,
+        "Z": designs.get("zero") if has_zero_part else None,
         "offset": structure.get("offset"),
         "trials": structure.get("trials") if family == "binomial" else None,
     }

@@ -8,6 +8,7 @@ import pytest
 import statsmodels.api as sm
 from scipy import integrate, stats
 from statsmodels.discrete.truncated_model import HurdleCountModel
+from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 import symdiv as sd
 
@@ -142,3 +143,40 @@ def test_arrays_give_what_they_allow():
 def test_refusals(models, options, message):
     with pytest.raises(ValueError, match=message):
         sd.compare(*models, **options)
+
+
+def test_ordered_probabilities_are_not_compared_with_a_density(sample):
+    y, X, _ = sample
+    ordered = OrderedModel(y.clip(0, 2), X[["ment"]]).fit(method="bfgs", **QUIET)
+    normal = sm.OLS(y.clip(0, 2), X).fit()
+    assert "integrated over the cell" in quick(ordered, normal).notes[0]
+
+
+def test_a_regularised_fit_is_refused(sample):
+    model = sm.OLS(*sample[:2])
+    with pytest.raises(ValueError, match="regularised OLS"):
+        quick(model.fit_regularized(alpha=0.1), model.fit())
+
+
+def test_weights_with_and_without_a_random_intercept(sample):
+    data = sample[2].assign(w=lambda d: d.index % 4, g=lambda d: d.index % 11)
+    formulas = "art ~ ment + (1 | g)", "art ~ ment"
+    mixed, plain = (sd.fit(each, data, "poisson", weights="w") for each in formulas)
+    glm = sm.GLM(
+        data["art"], sample[1][["const", "ment"]], sm.families.Poisson(), freq_weights=data["w"]
+    )
+    repeated = data.loc[data.index.repeat(data["w"])]
+    expected = quick(*(sd.fit(each, repeated, "poisson") for each in formulas), draws=5)
+    for rival in plain, glm.fit():
+        result = quick(mixed, rival, draws=5)
+        assert (result.relation, result.nobs) == ("fitted within reference", 11)
+        assert (result.kl, result.log_ratio) == pytest.approx((expected.kl, expected.log_ratio))
+
+
+def test_a_survival_fit_is_not_compared_with_a_regression(data_folder):
+    lung = pd.read_csv(data_folder / "lung.csv")
+    with pytest.raises(ValueError, match=r"only one of .* is a survival fit"):
+        quick(
+            sd.fit_survival("Surv(time, age > 50) ~ sex", lung),
+            sd.fit("time ~ sex", lung, "normal"),
+        )

@@ -101,3 +101,16 @@ THREE_ROWS = sd.specify("poisson", X=[0, 1, 2], coef=[0, 1])
 def test_refusals(truth, rival, options, message):
     with pytest.raises(ValueError, match=message):
         sd.sample_size(truth, rival, **options)
+
+
+def test_a_truth_with_a_power_tail():
+    truth, k = stats.zipf(3.5), np.arange(1, 10**5)
+    expected = truth.pmf(k) @ (truth.logpmf(k) - stats.poisson.logpmf(k, truth.mean()))
+    assert sd.sample_size(truth, "poisson").kl == pytest.approx(expected, rel=1e-5)
+    with pytest.raises(ValueError, match="the limit is 10,000,000"):
+        sd.sample_size(stats.zipf(2.1), "poisson")
+
+
+def test_a_rival_without_a_zero_part_ignores_its_offset(articles):
+    truth = sd.fit("art ~ 1 | offset(female)", articles, "zip")
+    assert sd.project(truth, "poisson").law.mean() == pytest.approx(truth.predict().mean())

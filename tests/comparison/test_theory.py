@@ -139,3 +139,9 @@ def test_a_projection_by_quadrature():
 def test_refusals(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_a_sample_too_large_to_simulate():
+    fit = sd.fit_arrays(None, [0, 1, 2], "poisson", weights=[10**7, 1, 1])
+    with pytest.raises(ValueError, match="at most 10,000,000"):
+        sd.statistic_kl(fit, fit, np.median)
