@@ -112,6 +112,7 @@ def test_an_infinite_parameter_gives_the_limiting_family():
         (lambda: D("gauss"), "unknown family 'gauss'; choose from bernoulli, beta"),
         (lambda: D("gamma", alpha=1), r"takes \(shape, scale\) or \(shape, rate\), not \(alpha\)"),
         (lambda: D("normal", scale=[1, -2]), r"scale of the normal family must be in \(0, inf\)"),
+        (lambda: sd.kl(D("normal", loc=np.r_[:20_000, np.inf]), D("normal")), "loc .* not inf"),
         (lambda: D("binomial", trials=2.5, p=0.5), "a whole number"),
         (lambda: D("uniform", low=1, high=1), "low must be below high"),
         (lambda: sd.kl(stats.gamma, stats.expon), r"give scipy.stats.gamma its parameters \(a\)"),

@@ -125,7 +125,7 @@ def test_huge_counts_keep_their_inflated_zero():
 
 
 def test_a_negative_binomial_near_its_limit():
-    size = np.array([1e6, 1e10, 1e15])
+    size = np.array([1e6, 1e10, 1e15, 1e20])
     found = sd.kl(D("negbin", mean=2, size=size), D("poisson", mean=2))
     np.testing.assert_allclose(found * size**2, 1, rtol=1e-5)  # (mean / size)² / 4
 

@@ -124,3 +124,10 @@ OUTLINED ball b_loggamma_step(ball old, ball new, ball step) {
     if (!v_any(apart)) return result;
     return b_select(apart, b_sub(b_loggamma(new), b_loggamma(old)), result);
 }
+
+/* The same, given log Γ(old). Subtracting that is quicker, and loses little while it is small. */
+OUTLINED ball b_log_rising(ball old, ball new, ball step, ball at_old) {
+    const vm large = v_lt(v_set(256), b_high(old));
+    const ball plain = v_any(~large) ? b_sub(b_loggamma(new), at_old) : at_old;
+    return v_any(large) ? b_select(large, b_loggamma_step(old, new, step), plain) : plain;
+}

@@ -333,27 +333,26 @@ KERNEL void student_t_df_loc_scale_density(const double *parameters, double shif
     const ball x3 = b_mul(b_set(0.5), x2);
     const ball x4 = b_add(b_neg(x0), b_neg(x3));
     const ball x5 = b_mul(b_set(0.5), b_set(parameters[0]));
-    const ball x6 = b_loggamma(x5);
-    const ball x7 = b_add(x4, b_neg(x6));
-    const ball x8 = b_add(b_set(0.5), x5);
-    const ball x9 = b_loggamma(x8);
-    const ball x10 = b_add(x7, x9);
-    const ball x11 = b_add(b_set(-0.5), b_neg(x5));
-    const ball x12 = b_mul(b_set(parameters[0]), b_set(parameters[2]));
-    const ball x13 = b_mul(x12, b_set(parameters[2]));
-    const ball x14 = b_div(b_set(1.0), x13);
+    const ball x6 = b_add(b_set(0.5), x5);
+    const ball x7 = b_loggamma(x5);
+    const ball x8 = b_log_rising(x5, x6, b_set(0.5), x7);
+    const ball x9 = b_add(x4, x8);
+    const ball x10 = b_add(b_set(-0.5), b_neg(x5));
+    const ball x11 = b_mul(b_set(parameters[0]), b_set(parameters[2]));
+    const ball x12 = b_mul(x11, b_set(parameters[2]));
+    const ball x13 = b_div(b_set(1.0), x12);
     for (size_t i = 0; i < n; i += LANES) {
         const ball start = load_anchor(shift, anchor + i);
         const ball step = b_exact(v_load(offset + i, LANES, 0));
         const ball x __attribute__((unused)) = b_add(start, step);
-        const ball x15 = b_moved(start, b_neg(b_set(parameters[1])), step);
-        const ball x16 = b_mul(x14, x15);
-        const ball x17 = b_mul(x16, x15);
-        const ball x18 = b_add(b_set(1.0), x17);
-        const ball x19 = b_log_step(b_set(1.0), x18, x17);
-        const ball x20 = b_mul(x11, x19);
-        const ball x21 = b_add(x10, x20);
-        store_density(x21, high + i, low + i, error + i);
+        const ball x14 = b_moved(start, b_neg(b_set(parameters[1])), step);
+        const ball x15 = b_mul(x13, x14);
+        const ball x16 = b_mul(x15, x14);
+        const ball x17 = b_add(b_set(1.0), x16);
+        const ball x18 = b_log_step(b_set(1.0), x17, x16);
+        const ball x19 = b_mul(x10, x18);
+        const ball x20 = b_add(x9, x19);
+        store_density(x20, high + i, low + i, error + i);
     }
 }
 
@@ -3520,27 +3519,26 @@ KERNEL void negbin_mean_size_renyi(const double **in, double order, double *out,
 
 KERNEL void negbin_mean_size_density(const double *parameters, double shift, const double *anchor,
         const double *offset, double *high, double *low, double *error, size_t n) {
-    const ball x0 = b_loggamma(b_set(parameters[1]));
-    const ball x1 = b_div(b_set(parameters[0]), b_set(parameters[1]));
-    const ball x2 = b_add(b_set(1.0), x1);
-    const ball x3 = b_log_step(b_set(1.0), x2, x1);
-    const ball x4 = b_mul(b_set(parameters[1]), x3);
-    const ball x5 = b_add(b_neg(x0), b_neg(x4));
-    const ball x6 = b_add(b_set(parameters[0]), b_set(parameters[1]));
-    const ball x7 = b_div(b_set(parameters[0]), x6);
-    const ball x8 = b_log(x7);
+    const ball x0 = b_div(b_set(parameters[0]), b_set(parameters[1]));
+    const ball x1 = b_add(b_set(1.0), x0);
+    const ball x2 = b_log_step(b_set(1.0), x1, x0);
+    const ball x3 = b_mul(b_set(parameters[1]), x2);
+    const ball x4 = b_add(b_set(parameters[0]), b_set(parameters[1]));
+    const ball x5 = b_div(b_set(parameters[0]), x4);
+    const ball x6 = b_log(x5);
+    const ball x7 = b_loggamma(b_set(parameters[1]));
     for (size_t i = 0; i < n; i += LANES) {
         const ball start = load_anchor(shift, anchor + i);
         const ball step = b_exact(v_load(offset + i, LANES, 0));
         const ball x __attribute__((unused)) = b_add(start, step);
-        const ball x9 = b_mul(x8, x);
-        const ball x10 = b_add(x5, x9);
-        const ball x11 = b_log_factorial(x);
-        const ball x12 = b_add(x10, b_neg(x11));
-        const ball x13 = b_moved(start, b_set(parameters[1]), step);
-        const ball x14 = b_loggamma(x13);
-        const ball x15 = b_add(x12, x14);
-        store_density(x15, high + i, low + i, error + i);
+        const ball x8 = b_mul(x6, x);
+        const ball x9 = b_add(b_neg(x3), x8);
+        const ball x10 = b_log_factorial(x);
+        const ball x11 = b_add(x9, b_neg(x10));
+        const ball x12 = b_moved(start, b_set(parameters[1]), step);
+        const ball x13 = b_log_rising(b_set(parameters[1]), x12, x, x7);
+        const ball x14 = b_add(x11, x13);
+        store_density(x14, high + i, low + i, error + i);
     }
 }
 
@@ -3720,22 +3718,21 @@ KERNEL void negbin_size_p_density(const double *parameters, double shift, const 
         const double *offset, double *high, double *low, double *error, size_t n) {
     const ball x0 = b_log(b_set(parameters[1]));
     const ball x1 = b_mul(b_set(parameters[0]), x0);
-    const ball x2 = b_loggamma(b_set(parameters[0]));
-    const ball x3 = b_add(x1, b_neg(x2));
-    const ball x4 = b_add(b_set(1.0), b_neg(b_set(parameters[1])));
-    const ball x5 = b_log_step(b_set(1.0), x4, b_neg(b_set(parameters[1])));
+    const ball x2 = b_add(b_set(1.0), b_neg(b_set(parameters[1])));
+    const ball x3 = b_log_step(b_set(1.0), x2, b_neg(b_set(parameters[1])));
+    const ball x4 = b_loggamma(b_set(parameters[0]));
     for (size_t i = 0; i < n; i += LANES) {
         const ball start = load_anchor(shift, anchor + i);
         const ball step = b_exact(v_load(offset + i, LANES, 0));
         const ball x __attribute__((unused)) = b_add(start, step);
-        const ball x6 = b_mul(x5, x);
-        const ball x7 = b_add(x3, x6);
-        const ball x8 = b_log_factorial(x);
-        const ball x9 = b_add(x7, b_neg(x8));
-        const ball x10 = b_moved(start, b_set(parameters[0]), step);
-        const ball x11 = b_loggamma(x10);
-        const ball x12 = b_add(x9, x11);
-        store_density(x12, high + i, low + i, error + i);
+        const ball x5 = b_mul(x3, x);
+        const ball x6 = b_add(x1, x5);
+        const ball x7 = b_log_factorial(x);
+        const ball x8 = b_add(x6, b_neg(x7));
+        const ball x9 = b_moved(start, b_set(parameters[0]), step);
+        const ball x10 = b_log_rising(b_set(parameters[0]), x9, x, x4);
+        const ball x11 = b_add(x8, x10);
+        store_density(x11, high + i, low + i, error + i);
     }
 }
 
@@ -6118,26 +6115,25 @@ KERNEL void zinb_mean_size_zero_density(const double *parameters, double shift, 
     const ball x7 = b_add(b_set(parameters[2]), x6);
     const ball x8 = b_log(x7);
     const ball x9 = b_select(v_eq(b_high(b_set(parameters[2])), b_high(b_set(0.0))), b_neg(x3), x8);
-    const ball x10 = b_loggamma(b_set(parameters[1]));
-    const ball x11 = b_log_step(b_set(1.0), x4, b_neg(b_set(parameters[2])));
-    const ball x12 = b_add(b_neg(x10), x11);
-    const ball x13 = b_add(x12, b_neg(x3));
-    const ball x14 = b_add(b_set(parameters[0]), b_set(parameters[1]));
-    const ball x15 = b_div(b_set(parameters[0]), x14);
-    const ball x16 = b_log(x15);
+    const ball x10 = b_log_step(b_set(1.0), x4, b_neg(b_set(parameters[2])));
+    const ball x11 = b_add(x10, b_neg(x3));
+    const ball x12 = b_add(b_set(parameters[0]), b_set(parameters[1]));
+    const ball x13 = b_div(b_set(parameters[0]), x12);
+    const ball x14 = b_log(x13);
+    const ball x15 = b_loggamma(b_set(parameters[1]));
     for (size_t i = 0; i < n; i += LANES) {
         const ball start = load_anchor(shift, anchor + i);
         const ball step = b_exact(v_load(offset + i, LANES, 0));
         const ball x __attribute__((unused)) = b_add(start, step);
-        const ball x17 = b_mul(x16, x);
-        const ball x18 = b_add(x13, x17);
-        const ball x19 = b_log_factorial(x);
-        const ball x20 = b_add(x18, b_neg(x19));
-        const ball x21 = b_moved(start, b_set(parameters[1]), step);
-        const ball x22 = b_loggamma(x21);
-        const ball x23 = b_add(x20, x22);
-        const ball x24 = b_select(v_eq(b_high(x), b_high(b_set(0.0))), x9, x23);
-        store_density(x24, high + i, low + i, error + i);
+        const ball x16 = b_mul(x14, x);
+        const ball x17 = b_add(x11, x16);
+        const ball x18 = b_log_factorial(x);
+        const ball x19 = b_add(x17, b_neg(x18));
+        const ball x20 = b_moved(start, b_set(parameters[1]), step);
+        const ball x21 = b_log_rising(b_set(parameters[1]), x20, x, x15);
+        const ball x22 = b_add(x19, x21);
+        const ball x23 = b_select(v_eq(b_high(x), b_high(b_set(0.0))), x9, x22);
+        store_density(x23, high + i, low + i, error + i);
     }
 }
 
@@ -6893,33 +6889,32 @@ KERNEL void hurdle_negbin_mean_size_zero_density(const double *parameters, doubl
         const double *offset, double *high, double *low, double *error, size_t n) {
     const ball x0 = b_log(b_set(parameters[2]));
     const ball x1 = b_select(v_eq(b_high(b_set(parameters[2])), b_high(b_set(0.0))), b_set(-INFINITY), x0);
-    const ball x2 = b_loggamma(b_set(parameters[1]));
-    const ball x3 = b_div(b_set(parameters[0]), b_set(parameters[1]));
-    const ball x4 = b_add(b_set(1.0), x3);
-    const ball x5 = b_log_step(b_set(1.0), x4, x3);
-    const ball x6 = b_mul(b_set(parameters[1]), x5);
-    const ball x7 = b_add(b_neg(x2), b_neg(x6));
-    const ball x8 = b_add(b_set(1.0), b_neg(b_set(parameters[2])));
-    const ball x9 = b_expm1(b_neg(x6));
-    const ball x10 = b_div(x8, b_neg(x9));
-    const ball x11 = b_log(x10);
-    const ball x12 = b_add(x7, x11);
-    const ball x13 = b_add(b_set(parameters[0]), b_set(parameters[1]));
-    const ball x14 = b_div(b_set(parameters[0]), x13);
-    const ball x15 = b_log(x14);
+    const ball x2 = b_div(b_set(parameters[0]), b_set(parameters[1]));
+    const ball x3 = b_add(b_set(1.0), x2);
+    const ball x4 = b_log_step(b_set(1.0), x3, x2);
+    const ball x5 = b_mul(b_set(parameters[1]), x4);
+    const ball x6 = b_add(b_set(1.0), b_neg(b_set(parameters[2])));
+    const ball x7 = b_expm1(b_neg(x5));
+    const ball x8 = b_div(x6, b_neg(x7));
+    const ball x9 = b_log(x8);
+    const ball x10 = b_add(b_neg(x5), x9);
+    const ball x11 = b_add(b_set(parameters[0]), b_set(parameters[1]));
+    const ball x12 = b_div(b_set(parameters[0]), x11);
+    const ball x13 = b_log(x12);
+    const ball x14 = b_loggamma(b_set(parameters[1]));
     for (size_t i = 0; i < n; i += LANES) {
         const ball start = load_anchor(shift, anchor + i);
         const ball step = b_exact(v_load(offset + i, LANES, 0));
         const ball x __attribute__((unused)) = b_add(start, step);
-        const ball x16 = b_mul(x15, x);
-        const ball x17 = b_add(x12, x16);
-        const ball x18 = b_log_factorial(x);
-        const ball x19 = b_add(x17, b_neg(x18));
-        const ball x20 = b_moved(start, b_set(parameters[1]), step);
-        const ball x21 = b_loggamma(x20);
-        const ball x22 = b_add(x19, x21);
-        const ball x23 = b_select(v_eq(b_high(x), b_high(b_set(0.0))), x1, x22);
-        store_density(x23, high + i, low + i, error + i);
+        const ball x15 = b_mul(x13, x);
+        const ball x16 = b_add(x10, x15);
+        const ball x17 = b_log_factorial(x);
+        const ball x18 = b_add(x16, b_neg(x17));
+        const ball x19 = b_moved(start, b_set(parameters[1]), step);
+        const ball x20 = b_log_rising(b_set(parameters[1]), x19, x, x14);
+        const ball x21 = b_add(x18, x20);
+        const ball x22 = b_select(v_eq(b_high(x), b_high(b_set(0.0))), x1, x21);
+        store_density(x22, high + i, low + i, error + i);
     }
 }
 

@@ -22,14 +22,17 @@ class Domain(NamedTuple):
     has_high: bool
     whole: bool
 
-    def check(self, values: Any, what: str) -> None:
-        """Raise if a value other than NaN is outside."""
+    def check(self, values: Any, what: str, infinities: bool = True) -> None:
+        """Raise if a value other than NaN is outside. Without `infinities`, those may pass."""
         values = np.asarray(values, float)
         if values.size == 1:
             least = most = values.item()
         else:
-            least = np.fmin.reduce(values, axis=None, initial=np.inf)
-            most = np.fmax.reduce(values, axis=None, initial=-np.inf)
+            least = most = np.nan
+            if infinities or self.low > -np.inf:
+                least = np.fmin.reduce(values, axis=None, initial=np.nan)
+            if infinities or self.high < np.inf:
+                most = np.fmax.reduce(values, axis=None, initial=np.nan)
         if least < self.low or (least == self.low and not self.has_low):
             raise ValueError(f"{what} must be {self}, not {least:.15g}")
         if most > self.high or (most == self.high and not self.has_high):

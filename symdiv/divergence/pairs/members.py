@@ -33,12 +33,18 @@ class Member(Univariate):
         self.name, self.discrete = name, self._form.discrete
         self.parameters = {key: parameters[key] for key in self._form.domains} | shift
 
-    def check(self) -> Self:
-        """Raise if a parameter is outside its domain."""
+    def check(self, infinities: bool = False) -> Self:
+        """Raise if a parameter is outside its domain.
+
+        Searching a long array for infinities would take a fifth as long as its divergences. The
+        kernels give NaN for them, so by default that search waits for `_law`.
+        """
+        family = f"the {self.name.strip('_')} family"
         for key, domain in self._form.domains.items():
-            domain.check(self.parameters[key], f"{key} of the {self.name.strip('_')} family")
-        if "high" in self.parameters and np.any(np.greater_equal(*self.support())):
-            raise ValueError(f"low must be below high in the {self.name.strip('_')} family")
+            values = self.parameters[key]
+            domain.check(values, f"{key} of {family}", infinities or values.size < 10_000)
+        if "high" in self.parameters and np.any(self.parameters["low"] >= self.parameters["high"]):
+            raise ValueError(f"low must be below high in {family}")
         return self
 
     def support(self) -> tuple[Any, Any]:
@@ -133,6 +139,7 @@ class Member(Univariate):
         return lower + shift, upper + shift, centre + shift, width
 
     def _law(self) -> CatalogLaw:
+        self.check(infinities=True)
         table = np.stack(np.broadcast_arrays(*self._own, self._shift), axis=1)
         return CatalogLaw(self._form.kernels, table, *self.support())
 

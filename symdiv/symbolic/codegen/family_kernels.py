@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from itertools import permutations
+
 import sympy
-from sympy import And, Expr, Set, Symbol, nan, oo
+from sympy import And, Expr, Set, Symbol, loggamma, nan, oo
 
 from symdiv.symbolic.codegen.balls import BallScope
 from symdiv.symbolic.codegen.statements import Definitions, indent
@@ -110,8 +112,10 @@ def _print_density(definitions: Definitions, name: str, family: Family) -> str:
             return expr.func(hoist(fixed), *map(hoist, expr.func.make_args(varying)))
         return expr.func(*map(hoist, expr.args))
 
-    counted = {sympy.loggamma(x + 1): sympy.Function("log_factorial")(x)} if family.discrete else {}
-    varying = hoist(family.log_density.xreplace(counted))
+    density = family.log_density.replace(sympy.Add, _rising)
+    if family.discrete:
+        density = density.xreplace({loggamma(x + 1): sympy.Function("log_factorial")(x)})
+    varying = hoist(density)
     loop = outer.inner(constants | {x: "x", start: "start", step: "step"})
     loop.lines += [
         "const ball start = load_anchor(shift, anchor + i);",
@@ -121,3 +125,14 @@ def _print_density(definitions: Definitions, name: str, family: Family) -> str:
     loop.lines.append(f"store_density({loop.value(varying)}, high + i, low + i, error + i);")
     body = [*outer.lines, "for (size_t i = 0; i < n; i += LANES) {", *indent(loop.lines), "}"]
     return _function(definitions, name, _DENSITY, body)
+
+
+def _rising(*terms: Expr) -> Expr:
+    """Add terms, joining log Γ(y + step) - log Γ(y) into one that holds for a huge parameter y."""
+    for upper, lower in permutations(terms, 2):
+        if isinstance(upper, loggamma) and isinstance(-lower, loggamma) and not lower.has(x):
+            (new,), (old,) = upper.args, (-lower).args
+            if (step := sympy.expand(new - old)) == x or step.is_number:
+                joined = sympy.Function("log_rising")(old, new, step, -lower)
+                return sympy.Add(*terms) - upper - lower + joined
+    return sympy.Add(*terms)
