@@ -92,6 +92,7 @@ def run(args: argparse.Namespace) -> int:
 
     report = _Report(ranking, args)
     heading, table = report.table(top := rows_to_print(args))
+    table = table[: args.top]
     facts = {name: getattr(ranking, name) for name in ("forced", "nobs", "dropped", "events")}
     text = None
     if args.format == "table":
@@ -117,10 +118,8 @@ class _Report:
     @cached_property
     def _bootstrap(self) -> RankingBootstrap:
         args = self._args
-        options = {"seed": args.seed, "workers": args.workers} | (
-            {"top": args.top} if args.top else {}
-        )
-        return self._ranking.bootstrap(args.replicates, **options)
+        top = {"top": args.top} if args.top else {}
+        return self._ranking.bootstrap(args.replicates, seed=args.seed, workers=args.workers, **top)
 
     @property
     def _subject(self) -> dict[str, object] | None:
@@ -145,9 +144,8 @@ class _Report:
                 return self._bootstrap.heading, self._bootstrap.table
             case "cross-validation" | "scores":
                 result = ranking.cross_validate(args.folds, seed=args.seed, workers=args.workers)
-                return result.heading, result.subsets[
-                    :top
-                ] if args.show == "scores" else result.table
+                scores = result.subsets[:top] if args.show == "scores" else result.table
+                return result.heading, scores
         average = self._average
         match args.show:
             case "coefficients":
@@ -157,9 +155,8 @@ class _Report:
             case "pairwise":
                 table = average.pairwise(args.top, args.workers).rename_axis("model")
             case _:
-                table = average.survival(args.at, workers=args.workers).set_axis(
-                    ["average"], axis=1
-                )
+                table = average.survival(args.at, workers=args.workers)
+                table.columns = ["average"]
                 table["kaplan_meier"] = average.kaplan_meier()
         return f"{ranking.heading}\n{average.heading}", table.reset_index()
 

@@ -96,3 +96,9 @@ def test_a_curve_is_drawn_for_a_point_that_has_its_stratum(point, who, path, tmp
 def test_bad_options(options, message, path, capsys):
     assert main(["rank", path, FORMULA, options]) == 1
     assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("name", ["sizes", "inclusion", "coefficients", "survival"])
+def test_top_cuts_every_table_short(name, path, capsys):
+    assert main(["rank", path, FORMULA, "--show", name, "--top=2", "--format=csv"]) == 0
+    assert len(pd.read_csv(io.StringIO(capsys.readouterr().out))) == 2
