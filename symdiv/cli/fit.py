@@ -66,12 +66,12 @@ def run(args: argparse.Namespace) -> int:
 
 def _run_survival(args: argparse.Namespace) -> int:
     from symdiv.models import fit_survival
-    from symdiv.models.survival.prediction import critical_value
+    from symdiv.models.survival.prediction import check_level
 
     if args.offset:
         raise ValueError(f"in a survival model, add offset({args.offset}) to the formula")
     show, level = _choose_table(args), 0.95 if args.level is None else args.level
-    critical_value(level)
+    check_level(level)
     data = load(args, args.formula, args.weights)
     options = {"weights": args.weights, "errors": args.errors}
     fit = fit_survival(args.formula, data, args.link or "po", args.method or "mle", **options)

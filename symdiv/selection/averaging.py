@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from symdiv.models.errors import check_choice
 from symdiv.models.parallel import check_count
 from symdiv.models.results import Result
+from symdiv.models.survival.algebra import spread_evenly
 from symdiv.models.survival.calibration import observed_curve
 from symdiv.models.survival.cohort import Subjects
 from symdiv.models.survival.estimator import Estimator
@@ -321,6 +322,5 @@ def _thin(order: Places, weights: Array, count: int) -> tuple[Places, Array]:
     """Return at most `count` places, spread evenly over the weight along `order`, with weights."""
     if len(order) <= count:
         return np.arange(len(order)), weights
-    drawn = np.searchsorted(np.cumsum(weights[order]), (np.arange(count) + 0.5) / count)
-    places, times = np.unique(order[drawn], return_counts=True)
+    places, times = np.unique(spread_evenly(order, weights, count), return_counts=True)
     return places, times / count

@@ -12,6 +12,7 @@ import pandas as pd
 
 from symdiv.models.parallel import check_count, replicate
 from symdiv.models.results import Result
+from symdiv.models.survival.prediction import check_level
 from symdiv.selection.enumeration import Members
 from symdiv.selection.information import measure_subsets, rank_values
 from symdiv.selection.reporting import SHOWN, as_ranks, readable
@@ -77,15 +78,14 @@ def bootstrap(
     ranking: Ranking, replicates: int, level: float, top: int, seed: Any, workers: int | None
 ) -> RankingBootstrap:
     """See `Ranking.bootstrap`."""
-    if not 0 < level < 1:
-        raise ValueError(f"level must be between 0 and 1, such as 0.95, not {level}")
+    level = check_level(level)
     # With fewer, even the extreme replicates make an interval of a lower level.
     check_count("replicates", replicates, math.ceil(round(2 / (1 - level), 6)) - 1)
     best = ranking._order[: check_count("top", top)].astype(np.intp)
     task = partial(_replicate, ranking._data, ranking._members, best)
     results = replicate(task, replicates, seed=seed, workers=workers)
     information, ranks = map(np.array, zip(*results, strict=True))
-    return RankingBootstrap(ranking, float(level), information, ranks)
+    return RankingBootstrap(ranking, level, information, ranks)
 
 
 def _replicate(

@@ -19,6 +19,7 @@ from symdiv.selection.enumeration import Members
 from symdiv.selection.fitting import fit_batch, map_batches, split_by
 from symdiv.selection.information import mean_features
 from symdiv.selection.mixture import merge_shifts
+from symdiv.selection.reporting import evenly_spaced
 from symdiv.selection.study import Study
 
 _NO_TERMS = np.empty((1, 0), np.int16)
@@ -30,7 +31,7 @@ def choose_times(study: Study, times: ArrayLike | None) -> Array:
     """Check the times that were asked for, or return evenly spaced event times."""
     if times is None:
         events = np.unique(study.outcome.time[study.outcome.event])
-        return events[np.unique(np.linspace(0, len(events) - 1, _TIMES).round().astype(int))]
+        return events[evenly_spaced(len(events), _TIMES)]
     values = np.atleast_1d(as_numbers(times, "times"))
     if values.ndim > 1 or not len(values) or np.isnan(values).any():
         raise ValueError("times must be a list of one or more numbers, none of them missing")

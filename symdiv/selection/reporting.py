@@ -15,6 +15,11 @@ def name_order(order: float) -> str:
     return "Kullback-Leibler" if order == 1 else f"Rényi (order {order:g})"
 
 
+def evenly_spaced(total: int, count: int) -> NDArray[np.intp]:
+    """Return at most `count` of the places below `total`, from the first to the last."""
+    return np.unique(np.linspace(0, total - 1, min(count, total)).round().astype(np.intp))
+
+
 def as_ranks(ranks: NDArray[np.float64]) -> pd.arrays.IntegerArray:
     """Return ranks as whole numbers, which are missing where `ranks` is NaN."""
     return pd.arrays.IntegerArray(np.nan_to_num(ranks).astype(np.int64), np.isnan(ranks))

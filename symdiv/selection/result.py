@@ -23,6 +23,7 @@ from symdiv.selection.reporting import (
     as_ranks,
     count_failures,
     count_hidden,
+    evenly_spaced,
     name_order,
     readable,
 )
@@ -89,7 +90,7 @@ class Ranking(Result):
 
     def thinned_table(self, count: int) -> pd.DataFrame:
         """Return at most `count` rows of `table`, evenly spaced from its first to its last."""
-        rows = np.unique(np.linspace(0, len(self) - 1, min(count, len(self))).round().astype(int))
+        rows = evenly_spaced(len(self), count)
         return self._rows(self._order[rows]).set_axis(rows)
 
     def best_by_size(self, by: str = "information") -> pd.DataFrame:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dpotrs
 
-from symdiv.models.survival.outcome import Array, Outcome
+from symdiv.models.survival.outcome import Array, Outcome, Places
 
 _PRODUCTS = 2e9  # in one call of BLAS
 
@@ -36,6 +36,12 @@ def invert(matrix: Array) -> Array:
 def sum_by(groups: Any, values: Array, count: int) -> Array:
     """Add up the columns of `values` within groups."""
     return np.reshape([np.bincount(groups, row, count) for row in values], (len(values), count))
+
+
+def spread_evenly(order: Places, weights: Array, count: int) -> Places:
+    """Return `count` places, with repeats, at equal steps of cumulative weight along `order`."""
+    totals = weights[order].cumsum()
+    return order[totals.searchsorted((np.arange(count) + 0.5) * totals[-1] / count)]
 
 
 def pool(outcome: Outcome, values: Array) -> Array:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from symdiv.divergence import link
 from symdiv.divergence.laws import Law
+from symdiv.models.survival.algebra import spread_evenly
 from symdiv.models.survival.estimator import Estimator
 from symdiv.models.survival.model import Model
 from symdiv.models.survival.outcome import Array, Outcome, Places
@@ -41,9 +42,7 @@ def _mean_curve(model: Model, rows: Places, effects: Array, times: Array) -> Arr
     if outcome.entry is not None:
         starts = model.levels[model.knots.find(outcome.entry, outcome.strata)]
         weights = untruncate(law, starts + effects, weights)
-    order = outcome.sorted_rows(effects)
-    totals = weights[order].cumsum()
-    chosen = order[totals.searchsorted((np.arange(_MEMBERS) + 0.5) * totals[-1] / _MEMBERS)]
+    chosen = spread_evenly(outcome.sorted_rows(effects), weights, _MEMBERS)
     knots = model.knots.find(
         times, None if outcome.strata is None else outcome.strata[chosen, None]
     )

@@ -22,11 +22,16 @@ _CELLS = 500_000  # the predictions that are worked on at once
 _ROUNDING = 1e-8  # of a level
 
 
-def critical_value(level: float) -> float:
-    """Return how many standard errors a two-sided interval reaches."""
+def check_level(level: float) -> float:
+    """Return a confidence level, if it is one."""
     if not 0 < level < 1:
         raise ValueError(f"level must be between 0 and 1, such as 0.95, not {level}")
-    return float(ndtri((1 + level) / 2))
+    return float(level)
+
+
+def critical_value(level: float) -> float:
+    """Return how many standard errors a two-sided interval reaches."""
+    return float(ndtri((1 + check_level(level)) / 2))
 
 
 class Curves:

@@ -12,7 +12,7 @@ from symdiv.models.survival import inference
 from symdiv.models.survival.calibration import calibration_table
 from symdiv.models.survival.comparing import Comparable
 from symdiv.models.survival.concordance import concordance
-from symdiv.models.survival.prediction import critical_value, quantile_table, survival_table
+from symdiv.models.survival.prediction import check_level, quantile_table, survival_table
 from symdiv.models.survival.summary import SurvivalSummary
 
 
@@ -52,7 +52,7 @@ class SurvivalFit(Comparable):
 
     def summary(self, level: float = 0.95) -> SurvivalSummary:
         """Return intervals, odds or hazard ratios, the concordance, and tests of the terms."""
-        critical_value(level)
+        check_level(level)
         model = self._model
         tests = tuple(inference.global_tests(model)), tuple(inference.term_tests(model))
         return SurvivalSummary(self, float(level), self.concordance(), *tests)
