@@ -46,8 +46,8 @@ class Distribution(ABC):
     @property
     def shape(self) -> Shape:
         """The shape of the array of distributions."""
-        shapes = [value.shape[: value.ndim - core] for value, core in self._arrays()]
-        return np.broadcast_shapes(*shapes)
+        shapes = {value.shape[: value.ndim - core] for value, core in self._arrays()}
+        return shapes.pop() if len(shapes) == 1 else np.broadcast_shapes(*shapes)
 
     def __getitem__(self, index: Any) -> Self:
         return self._select(self.shape, index)
@@ -201,10 +201,13 @@ def select(value: Any, shape: Shape, index: Any, core: int = 0) -> Array:
     """Broadcast all but the last `core` axes of an array to `shape`, and index those."""
     value = np.asarray(value, float)
     index = (*(index if isinstance(index, tuple) else (index,)), *(slice(None),) * core)
-    return np.asarray(np.broadcast_to(value, shape + value.shape[value.ndim - core :])[index])
+    whole = shape + value.shape[value.ndim - core :]
+    return np.asarray((value if value.shape == whole else np.broadcast_to(value, whole))[index])
 
 
 def bounded(lower: Any, upper: Any, places: Any, widths: Any) -> tuple[Array, Array]:
     """Return landmarks, from the ends of a support and rows of places inside it."""
-    rows = np.broadcast_arrays(lower, upper, *places, 0.0, 0.0, *widths)
-    return np.array(rows[: len(rows) // 2], float), np.array(rows[len(rows) // 2 :], float)
+    rows = np.zeros((2, 2 + len(places), len(lower)))
+    rows[0, 0], rows[0, 1] = lower, upper
+    rows[0, 2:], rows[1, 2:] = (np.reshape(side, (len(places), -1)) for side in (places, widths))
+    return rows[0], rows[1]

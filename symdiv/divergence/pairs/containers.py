@@ -10,9 +10,9 @@ import numpy as np
 
 def is_container(value: Any) -> bool:
     """Whether `value` is an array with labels or blocks, as opposed to a plain one."""
-    return not isinstance(value, np.ndarray) and all(
-        hasattr(value, name) for name in ("__array_ufunc__", "ndim")
-    )
+    if isinstance(value, np.ndarray):
+        return False
+    return hasattr(value, "__array_ufunc__") and hasattr(value, "ndim")
 
 
 def is_lazy(value: Any) -> bool:

@@ -20,7 +20,6 @@ from symdiv.kernels import ORDER_RANGE
 #: The most digits that ``dps=`` may ask for.
 MAX_DPS = 1000
 
-_TOLERANCES = Domain(1e-13, True, 0.1, True, False)
 _DIGITS = Domain(1, True, MAX_DPS, True, True)
 _CLOSED_ERROR = 1e-12
 
@@ -112,7 +111,8 @@ def renyi(
     array([0.693147, 0.693147])
     """
     p, r = as_pair(p, r)
-    _TOLERANCES.check(rtol, "rtol")
+    if not 1e-13 <= rtol <= 0.1:
+        raise ValueError(f"rtol must be from 1e-13 to 0.1, not {rtol}")
     arrays = [*p.parameters.values(), *r.parameters.values(), order]
     if any(map(is_container, arrays)) and isinstance(p, Member) and isinstance(r, Member):
         compute = partial(_on_arrays, p, r, rtol, dps, full_output)

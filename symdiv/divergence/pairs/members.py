@@ -140,7 +140,7 @@ class Member(Univariate):
 
     def _law(self) -> CatalogLaw:
         self.check(infinities=True)
-        table = np.stack(np.broadcast_arrays(*self._own, self._shift), axis=1)
+        table = np.column_stack([*self._own, self._shift + np.zeros(self.shape)])
         return CatalogLaw(self._form.kernels, table, *self.support())
 
     def _landmarks(self, detail: int) -> tuple[Array, Array]:
