@@ -27,6 +27,5 @@ def in_batches(
     """Return `count` replicates, of which ``draw(size, rng)`` gives `size` at a time."""
     batches = -(-count // size)
     task = partial(draw, -(-count // batches))
-    return np.concatenate(replicate(task, batches, seed=seed, workers=workers, unit="batch"))[
-        :count
-    ]
+    drawn = replicate(task, batches, seed=seed, workers=workers, unit="batch")
+    return np.concatenate(drawn)[:count]

@@ -97,10 +97,9 @@ def _same_rows(first: Any, second: Any) -> bool:
     """
     if first is None or second is None or len(first) != len(second):
         return True
-    if isinstance(first, pd.Index) or isinstance(second, pd.Index):
-        return not (isinstance(first, pd.Index) and isinstance(second, pd.Index)) or first.equals(
-            second
-        )
+    labelled = [isinstance(rows, pd.Index) for rows in (first, second)]
+    if any(labelled):
+        return not all(labelled) or first.equals(second)
     # A fit that skipped no row may have been given the data without those that the other dropped.
     return min(first.max(), second.max()) == len(first) - 1 or np.array_equal(first, second)
 

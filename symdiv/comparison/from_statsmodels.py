@@ -11,9 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from symdiv.comparison.model import Model, fit_structure
+from symdiv.comparison.model import Model, fit_structure, unconverged
 from symdiv.comparison.nesting import is_uniform
-from symdiv.comparison.sources import unconverged
 from symdiv.divergence.pairs import distribution
 from symdiv.divergence.pairs.adapters import as_distribution
 from symdiv.models.fitted import Array

@@ -106,6 +106,11 @@ class Model:
         return replace(self, fit=fit, laws=laws_of(fit, self.structure), weights=weights)
 
 
+def unconverged(name: str) -> ValueError:
+    """Return the error for a fit that stopped short of an optimum."""
+    return ValueError(f"{name} did not converge, so it cannot be compared")
+
+
 def laws_of(fit: Any, structure: Structure) -> Any:
     """Return the laws of a fit's rows, or only the first if all are the same."""
     laws = fit.laws() if hasattr(fit, "laws") else None

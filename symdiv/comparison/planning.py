@@ -12,7 +12,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from symdiv.comparison.grids import grid_of
-from symdiv.comparison.projection import Population, Projection, project_onto
+from symdiv.comparison.population import Population
+from symdiv.comparison.projection import Projection, project_onto
 from symdiv.comparison.simulation import Study
 from symdiv.divergence.pairs.adapters import as_distribution
 from symdiv.models.fitted import Array

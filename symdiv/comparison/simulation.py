@@ -11,7 +11,7 @@ import numpy as np
 from symdiv.comparison.batches import batch_size, in_batches
 from symdiv.comparison.divergence import total_kl
 from symdiv.comparison.grids import Grid
-from symdiv.comparison.projection import Population
+from symdiv.comparison.population import Population
 from symdiv.models.fitted import Array
 from symdiv.models.parallel import replicate
 from symdiv.models.regression import RegressionFit

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from symdiv.comparison.model import Model
+from symdiv.comparison.from_statsmodels import from_statsmodels
+from symdiv.comparison.model import Model, unconverged
 from symdiv.divergence.pairs.adapters import as_distribution
 from symdiv.models.columns import as_numbers
 from symdiv.models.errors import name_rows
@@ -33,8 +34,6 @@ def as_model(source: Any, data: Any = None, weights: Any = None) -> Model:
     if hasattr(source, "structure"):
         return _from_fit(source)
     if hasattr(source, "params") and hasattr(source, "model"):
-        from symdiv.comparison.from_statsmodels import from_statsmodels
-
         return from_statsmodels(source)
     return _from_logliks(source, weights)
 
@@ -45,11 +44,6 @@ def _is_scipy_family(source: Any) -> bool:
 
 def _is_law(source: Any) -> bool:
     return hasattr(source, "logpdf") or hasattr(source, "logpmf")
-
-
-def unconverged(name: str) -> ValueError:
-    """Return the error for a fit that stopped short of an optimum."""
-    return ValueError(f"{name} did not converge, so it cannot be compared")
 
 
 def _from_fit(fit: Any) -> Model:

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import symdiv as sd
-from symdiv.comparison.inference import chi_square_tail
+from symdiv.comparison.chi_squares import chi_square_tail
 from symdiv.comparison.result import jeffreys_grade
 
 

@@ -17,6 +17,7 @@ from libc.float cimport DBL_EPSILON
 from libc.math cimport INFINITY, NAN, exp, fabs, log, pi, sqrt
 from libc.string cimport memset
 
+from symdiv.models._algebra cimport add, dot
 from symdiv.models._likelihoods cimport RowLikelihood
 from symdiv.models._optimiser cimport Objective
 
@@ -245,7 +246,7 @@ cdef class RandomIntercepts(Objective):
         memset(&self.drift[0], 0, size * sizeof(double))
         for i in range(self.first, self.stop):
             curve += self.curves[i]
-            add(&self.drift[0], self.curves[i], &self.design[i, 0], p)
+            add(self.curves[i], &self.design[i, 0], p, &self.drift[0])
         self.precision = 1 + self.sd * self.sd * curve
         gain = curve / self.precision
         shrink = self.sd * gain
@@ -262,7 +263,7 @@ cdef class RandomIntercepts(Objective):
                 + u * u * (2 * shrink * shrink + gain) - gain
             )
         last[p] += weight * own
-        add(last, -weight * mixed, &self.drift[0], p)
+        add(-weight * mixed, &self.drift[0], p, last)
 
         for i in range(self.first, self.stop):
             if self.must_stop((100.0 + p) * count + p * p):
@@ -277,9 +278,9 @@ cdef class RandomIntercepts(Objective):
                     self.work[2, k] = 0
             for j in range(p):
                 self.moved[j] = self.design[i, j] + self.sd * self.drift[j]
-                add(&self.pulls[j, 0], self.moved[j], &self.work[2, 0], count)
-                add(information + j * size, weight * bend * self.moved[j], &self.moved[0], j + 1)
-            add(last, weight * levered / self.precision, &self.moved[0], p)
+                add(self.moved[j], &self.work[2, 0], count, &self.pulls[j, 0])
+                add(weight * bend * self.moved[j], &self.moved[0], j + 1, information + j * size)
+            add(weight * levered / self.precision, &self.moved[0], p, last)
 
         for j in range(size):
             self.score[j] = dot(&self.pulls[j, 0], self.shares, count)
@@ -290,15 +291,3 @@ cdef class RandomIntercepts(Objective):
                 information[j * size + i] += weight * (
                     self.drift[j] * self.drift[i] - dot(&self.work[0, 0], &self.pulls[i, 0], count)
                 )
-
-
-cdef inline double dot(const double *a, const double *b, Py_ssize_t count) noexcept nogil:
-    cdef double total = 0
-    for k in range(count):
-        total += a[k] * b[k]
-    return total
-
-
-cdef inline void add(double *out, double factor, const double *a, Py_ssize_t count) noexcept nogil:
-    for k in range(count):
-        out[k] += factor * a[k]

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.linalg.lapack import dgesv
-from scipy.special import ndtr
 
 from symdiv.models.fitted import Array
 from symdiv.models.regression.families import FAMILIES, LINKS, ROLE_LINKS
@@ -18,6 +17,7 @@ from symdiv.models.regression.inputs import Origin
 from symdiv.models.regression.mixed import MixedProblem
 from symdiv.models.regression.parts import Part
 from symdiv.models.regression.problem import Problem, Solution
+from symdiv.models.reporting import count_observations, count_rows, state_criteria, wald_table
 from symdiv.models.results import FORMAT, Result
 
 ANCILLARY = "ancillary"
@@ -97,8 +97,9 @@ class Estimates(Result):
         problem = self._problem
         if problem.weights is None:
             return len(problem.y)
-        total = float(problem.weights[... if problem.groups is None else problem.groups].sum())
-        return int(total) if total.is_integer() else total
+        return count_observations(
+            problem.weights[... if problem.groups is None else problem.groups]
+        )
 
     @property
     def dropped(self) -> int:
@@ -170,7 +171,7 @@ class Estimates(Result):
             rows += f", {self.nobs:.12g} observations"
         if not self.converged:
             return f"{title}\n{rows}\nThe fit DID NOT CONVERGE: {self._solution.failure}."
-        criteria = f"Log-likelihood {self.loglik:.4f}, AIC {self.aic:.2f}, BIC {self.bic:.2f}"
+        criteria = state_criteria(self.loglik, self.aic, self.bic)
         notes = [f"Optimum on the boundary. {note}" for note in self.boundary]
         return "\n".join([title, rows, criteria, *notes])
 
@@ -182,11 +183,6 @@ def title_of(family: str, link: str) -> str:
     """Name a family, with its link if it has a choice, at the start of a sentence."""
     title = f"{link} " * (family == "binomial") + FAMILIES[family].title
     return title[0].upper() + title[1:]
-
-
-def count_rows(used: int, dropped: int) -> str:
-    """State how much of the data a fit rests on."""
-    return f"{used} rows used, {dropped} dropped for missing values"
 
 
 def _labels(problem: Problem) -> Labels:
@@ -244,12 +240,3 @@ def _covariance(solution: Solution, slopes: Array) -> Array:
     convert = problem.to_coefficients() * scales * slopes[:, None]
     with np.errstate(over="ignore"):
         return np.asarray(convert @ inverse @ convert.T)
-
-
-def wald_table(
-    values: Array, cov: Array, index: pd.Index, tested: int | None = None
-) -> pd.DataFrame:
-    """Return estimates with standard errors, and Wald tests of the first `tested` against zero."""
-    se, z = np.sqrt(cov.diagonal()), np.full(len(values), np.nan)
-    z[:tested] = values[:tested] / se[:tested]
-    return pd.DataFrame({"coef": values, "se": se, "z": z, "p": 2 * ndtr(-abs(z))}, index)

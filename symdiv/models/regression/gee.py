@@ -11,12 +11,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from symdiv.models.errors import check_choice
 from symdiv.models.fitted import Array
-from symdiv.models.regression.estimates import count_rows, title_of, wald_table
+from symdiv.models.regression.estimates import title_of
 from symdiv.models.regression.estimation import solve
 from symdiv.models.regression.families import LINKS, choose_link
 from symdiv.models.regression.fitting import report_failure
 from symdiv.models.regression.inputs import read_formula, with_groups
 from symdiv.models.regression.problem import Problem
+from symdiv.models.reporting import count_rows, wald_table
 from symdiv.models.results import Result
 
 CORRELATIONS = ("independence", "exchangeable", "ar1")

@@ -11,7 +11,7 @@ import numpy as np
 from libc.math cimport INFINITY, M_PI, log
 from libc.string cimport memcpy
 
-from symdiv.models.trajectories._algebra cimport add, apply, dot, sandwich, sweep, take_step
+from symdiv.models._algebra cimport add, apply, dot, sandwich, sweep, take_step
 from symdiv.models.trajectories._mixture cimport BLOCK, Classes
 
 include "generated/joint_normal.pxi"

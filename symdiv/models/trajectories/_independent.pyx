@@ -15,7 +15,7 @@ from symdiv.kernels._abi cimport (
 )
 from symdiv.kernels._tables cimport LinkKernels
 from symdiv.models._likelihoods cimport RowLikelihood
-from symdiv.models.trajectories._algebra cimport take_step
+from symdiv.models._algebra cimport take_step
 from symdiv.models.trajectories._mixture cimport BLOCK, Classes, Columns
 
 # An atom's log-likelihood, its slopes in the mean's predictor, the zero's logit and the log scale,

@@ -13,7 +13,7 @@ from libc.string cimport memcpy, memset
 from symdiv.kernels import ACTIVE
 from symdiv.kernels._tables cimport Variant
 from symdiv.models._optimiser import maximise
-from symdiv.models.trajectories._algebra cimport add, take_step
+from symdiv.models._algebra cimport add, take_step
 
 cnp.import_array()
 

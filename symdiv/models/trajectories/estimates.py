@@ -13,7 +13,7 @@ from scipy.special import entr
 
 from symdiv.models._optimiser import Status
 from symdiv.models.fitted import Array
-from symdiv.models.regression.estimates import count_rows, wald_table
+from symdiv.models.reporting import count_observations, count_rows, state_criteria, wald_table
 from symdiv.models.results import FORMAT, Result
 from symdiv.models.trajectories import diagnosis
 from symdiv.models.trajectories._mixture import Mixture
@@ -95,8 +95,7 @@ class Estimates(Result):
     @property
     def nobs(self) -> float:
         """The number of subjects, each as often as its weight says."""
-        total = float(self._panel.weights.sum())
-        return int(total) if total.is_integer() else total
+        return count_observations(self._panel.weights)
 
     @property
     def dropped(self) -> int:
@@ -222,7 +221,7 @@ class Estimates(Result):
         ]
         if not self.converged:
             return "\n".join([*lines, f"The fit DID NOT CONVERGE. {self.flags[0]}"])
-        lines.append(f"Log-likelihood {self.loglik:.4f}, AIC {self.aic:.2f}, BIC {self.bic:.2f}")
+        lines.append(state_criteria(self.loglik, self.aic, self.bic))
         if self.classes > 1:
             shares = ", ".join(f"{share:.1%}" for share in self.shares)
             lines.append(f"Class shares {shares}; entropy {self.entropy:.3f}")
