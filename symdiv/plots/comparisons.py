@@ -38,7 +38,8 @@ def counts(*fits: Any, names: Sequence[str] | None = None, ax: Axes | None = Non
     models = [as_model(fit) for fit in fits]
     if not models or any(m.laws is None and not hasattr(m.fit, "simulate") for m in models):
         raise ValueError("give at least one fit, each with a law for its outcomes")
-    if any(not np.array_equal(model.outcomes, models[0].outcomes) for model in models):
+    first, *others = map(_frequencies, models)
+    if any(each.shape != first.shape or not np.allclose(each, first, 1e-9, 0) for each in others):
         raise ValueError("the models were not fitted to the same outcomes")
     y, weights = models[0].outcomes, models[0].row_weights
     whole = any(model.discrete for model in models)
@@ -63,6 +64,13 @@ def counts(*fits: Any, names: Sequence[str] | None = None, ax: Axes | None = Non
     ax.locator_params(axis="x", integer=whole)
     title = "Observed and fitted counts"
     return finish(ax, "outcome", "frequency (square-root scale)", title, "upper right")
+
+
+def _frequencies(model: Model) -> Array:
+    """Return the outcomes that were observed, and how often, however the rows were written out."""
+    observed = model.row_weights > 0
+    outcomes, kinds = np.unique(model.outcomes[observed], return_inverse=True)
+    return np.array([outcomes, np.bincount(kinds, model.row_weights[observed])])
 
 
 def _edges(y: Array, weights: Array, whole: bool) -> Array:

@@ -57,3 +57,12 @@ def test_sample_size_curves(ax):
     study = sd.sample_size(truths[0.5], "negbin", n=[200, 50], replicates=40)
     drawn = sd.plots.chances(study, new_figure().axes[0]).lines[0].get_ydata()
     assert list(drawn) == list((study.divergences > 5).mean(axis=1)[::-1])
+
+
+def test_counts_need_the_same_frequencies_and_not_the_same_rows(ax):
+    y, weights = np.array([0, 1, 4]), [3, 2, 1]
+    weighted = sd.fit_arrays(None, y, "poisson", weights=weights)
+    sd.plots.counts(weighted, sd.fit_arrays(None, y.repeat(weights), "poisson"), ax=ax)
+    assert ax.lines[0].get_ydata() == pytest.approx(ax.lines[1].get_ydata())
+    with pytest.raises(ValueError, match="same outcomes"):
+        sd.plots.counts(weighted, sd.fit_arrays(None, y, "poisson"), ax=ax)
