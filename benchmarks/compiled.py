@@ -11,20 +11,22 @@ import symdiv as sd
 u, a, b = symbols("u a b", positive=True)
 x = symbols("x", real=True)
 POSITIVE = Interval.open(0, oo)
+# On a busy machine, a derivation that ran out of time would leave quadrature to be timed instead.
+PATIENT = {"time_limit": 600}
 
 # Each user's link, its built-in match, and its own parameter as a function of θ.
 MATCHES = {
     "logistic density, in θ": (
-        sd.symbolic.LocationLink(1 / (4 * cosh(x / 2) ** 2), x),
+        sd.symbolic.LocationLink(1 / (4 * cosh(x / 2) ** 2), x, **PATIENT),
         "po",
         np.array,
     ),
     "PO, in α": (
-        sd.symbolic.SurvivalLink(a * u / (1 - (1 - a) * u), u, {a: POSITIVE}),
+        sd.symbolic.SurvivalLink(a * u / (1 - (1 - a) * u), u, {a: POSITIVE}, **PATIENT),
         "po",
         lambda theta: np.exp(-theta),
     ),
-    "PH, in π": (sd.symbolic.SurvivalLink(u**a, u, {a: POSITIVE}), "ph", np.exp),
+    "PH, in π": (sd.symbolic.SurvivalLink(u**a, u, {a: POSITIVE}, **PATIENT), "ph", np.exp),
 }
 
 
