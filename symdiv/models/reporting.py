@@ -9,11 +9,6 @@ from scipy.special import ndtr
 from symdiv.models.fitted import Array
 
 
-def count_rows(used: int, dropped: int) -> str:
-    """State how much of the data a fit rests on."""
-    return f"{used} rows used, {dropped} dropped for missing values"
-
-
 def count_observations(weights: Array) -> float:
     """Add up frequencies, as an integer if the total is whole."""
     total = float(weights.sum())

@@ -79,6 +79,7 @@ def format_table(table: pd.DataFrame) -> str:
     return "\n".join(line.rstrip() for line in text.splitlines())
 
 
-def count_rows(used: int, dropped: int, events: int) -> str:
+def count_rows(used: int, dropped: int, events: int | None = None) -> str:
     """State how much of the data a result rests on."""
-    return f"{used} rows used, {dropped} dropped for missing values, {events} events"
+    rows = f"{used} rows used, {dropped} dropped for missing values"
+    return rows if events is None else f"{rows}, {events} events"

@@ -18,6 +18,7 @@ PICKLED_MODULES = {
     "functools",
     "symdiv",
     "symdiv.divergence.copulas",
+    "symdiv.divergence.derived.equilibrium",
     "symdiv.divergence.derived.linked",
     "symdiv.divergence.links",
     "symdiv.models.encoder",

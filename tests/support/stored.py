@@ -42,12 +42,14 @@ def make_objects():
         "link": sd.link("student-t", df=3),
         "copula": sd.copula("gaussian", dim=3),
         "linked": sd.link("po").apply(sd.distribution("weibull", shape=2), 1.0),
+        "equilibrium": sd.equilibrium(sd.distribution("gamma", shape=2)),
+        "parent": sd.link("po").parent(sd.distribution("exponential"), -0.5),
     }
 
 
 def readings(name, item):
     """Return what an object says, as lists, so that a later release can be held to it."""
-    if name in ("mixture", "linked"):
+    if name in ("mixture", "linked", "equilibrium", "parent"):
         return {"cdf": item.cdf([0.5, 2]).tolist()}
     if name in ("link", "copula"):
         return {"name": [item.name]}

@@ -26,6 +26,11 @@ def as_derived(given: Any) -> Derived:
     return Baseline(law)
 
 
+def as_given(law: Derived) -> Any:
+    """Undo `as_derived`, so that a pickle holds only what the user gave."""
+    return law._law if isinstance(law, Baseline) else law
+
+
 class Baseline(Derived):
     """A distribution that `symdiv.kl` would take."""
 

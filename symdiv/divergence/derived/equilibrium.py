@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.optimize.elementwise import find_root
 
 from symdiv.divergence.derived.base import ROOT_TOLERANCES, Derived, odds_gap
-from symdiv.divergence.derived.baseline import as_derived
+from symdiv.divergence.derived.baseline import as_derived, as_given
 from symdiv.divergence.derived.tails import MAX_PANELS, REACH, log_integrals
 from symdiv.divergence.links import link
 from symdiv.divergence.pairs import ToleranceError, kl, renyi
@@ -99,6 +99,9 @@ class Equilibrium(Lifetime):
 
     def _brackets(self) -> tuple[Array, Array]:
         return self._edges[1:-1], (self._below - self._above)[1:-1]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return equilibrium, (as_given(self.lifetime),)
 
     def __repr__(self) -> str:
         return f"symdiv.equilibrium({self.lifetime!r})"

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from symdiv.divergence.derived.base import Derived
-from symdiv.divergence.derived.baseline import as_derived
+from symdiv.divergence.derived.baseline import as_derived, as_given
 from symdiv.divergence.laws import log_complement, log_tails
 from symdiv.divergence.links import Link, link
 from symdiv.divergence.pairs.adapters import as_numbers
@@ -54,7 +54,7 @@ class Linked(Derived):
         return f"{self.link!r}.apply({self.baseline!r}, {', '.join(map(str, self.effects))})"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return apply, (self.link, self.baseline, self.effects)
+        return apply, (self.link, as_given(self.baseline), self.effects)
 
 
 class LinkedCounts(Linked):

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.optimize import minimize_scalar
 
+from symdiv.divergence.derived.baseline import as_given
 from symdiv.divergence.derived.equilibrium import Lifetime, equilibrium
 from symdiv.divergence.derived.linked import apply
 from symdiv.divergence.laws import log_complement, log_tails
@@ -125,6 +126,9 @@ class Parent(Lifetime):
 
     def _brackets(self) -> tuple[Array, Array]:
         return self._table
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.link.parent, (as_given(self.lifetime), *self.effects)
 
     def __repr__(self) -> str:
         return f"{self.link!r}.parent({self.lifetime!r}, {', '.join(map(str, self.effects))})"

@@ -17,8 +17,8 @@ from symdiv.models.regression.families import LINKS, choose_link
 from symdiv.models.regression.fitting import report_failure
 from symdiv.models.regression.inputs import read_formula, with_groups
 from symdiv.models.regression.problem import Problem
-from symdiv.models.reporting import count_rows, wald_table
-from symdiv.models.results import Result
+from symdiv.models.reporting import wald_table
+from symdiv.models.results import Result, count_rows
 
 CORRELATIONS = ("independence", "exchangeable", "ar1")
 _ITERATIONS = 200
