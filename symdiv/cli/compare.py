@@ -99,7 +99,7 @@ def _read_logliks(args: argparse.Namespace) -> Inputs:
 
 
 def _fit_models(args: argparse.Namespace) -> Inputs:
-    from symdiv.models.reporting import count_rows
+    from symdiv.models.results import count_rows
 
     given = [getattr(args, name) or [None] for name in _Choice._fields]
     total = max(map(len, given))

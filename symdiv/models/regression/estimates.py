@@ -17,8 +17,8 @@ from symdiv.models.regression.inputs import Origin
 from symdiv.models.regression.mixed import MixedProblem
 from symdiv.models.regression.parts import Part
 from symdiv.models.regression.problem import Problem, Solution
-from symdiv.models.reporting import count_observations, count_rows, state_criteria, wald_table
-from symdiv.models.results import FORMAT, Result
+from symdiv.models.reporting import count_observations, state_criteria, wald_table
+from symdiv.models.results import FORMAT, Result, count_rows
 
 ANCILLARY = "ancillary"
 

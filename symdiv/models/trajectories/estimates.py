@@ -13,8 +13,8 @@ from scipy.special import entr
 
 from symdiv.models._optimiser import Status
 from symdiv.models.fitted import Array
-from symdiv.models.reporting import count_observations, count_rows, state_criteria, wald_table
-from symdiv.models.results import FORMAT, Result
+from symdiv.models.reporting import count_observations, state_criteria, wald_table
+from symdiv.models.results import FORMAT, Result, count_rows
 from symdiv.models.trajectories import diagnosis
 from symdiv.models.trajectories._mixture import Mixture
 from symdiv.models.trajectories.families import TITLES
