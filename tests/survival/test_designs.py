@@ -283,3 +283,14 @@ def test_a_truncated_laplace_fit_on_an_endless_plateau_has_no_estimate(seed, end
     assert fit.se.isna().all() == endless
     status = sd.screen(X[:, 0], time, covariates=x, **design).table["status"][0]
     assert status == ("not converged" if endless else "ok")
+
+
+@pytest.mark.parametrize(("seed", "nested"), [(7, False), (9, False), (5, True), (8, True)])
+def test_an_endless_plateau_is_found_from_its_edge_and_among_nested_groups(seed, nested):
+    rng, late = np.random.default_rng(seed), (np.arange(80) < 12) * 1.0
+    x, entry = rng.normal(size=80), late * rng.uniform(0.5, 1.5, 80)
+    time = entry + rng.exponential(size=80) * np.exp(-x / 2) / (1 + late * (seed % 3))
+    x, time = (np.c_[x, np.arange(80) < 6], time) if nested else (np.sign(x), np.ceil(4 * time) / 4)
+    with pytest.warns(sd.ConvergenceWarning, match="late entrants"):
+        fit = sd.fit_survival_arrays(np.c_[late, x], time, link="laplace", entry=entry)
+    assert fit.se.isna().all()

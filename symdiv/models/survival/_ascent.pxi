@@ -239,36 +239,74 @@ cdef class Ascent:
         return extreme > 10 + n // 10
 
     cdef int is_endless(self) except -1 nogil:
-        """Return whether a feature that has no curvature can go far without loss.
-
-        The other features and the baseline follow it. The search is left as it was found.
-        """
-        cdef Py_ssize_t j, k, side, p = self.model.size
-        cdef double scale, loss, damping = self.damping
-        cdef double *direction = self.model.direction
-
-        for j in range(p):
-            for side in range(2):
-                for k in range(p):
-                    direction[k] = k == j
-                self.solve(direction, 1)
-                if direction[j] * self.spreads[j] * self.spreads[j] < 1e3:
-                    break
-                self.solve(direction, 1)  # again, to leave only what has no curvature
-                scale = (-far if side else far) / direction[j]
-                for k in range(p):
-                    direction[k] *= scale
-                if self.model.complete_direction() < 1:
-                    continue
-                self.model.move(1)
-                loss = self.objective - self.model.measure()
-                self.model.move(-1)
-                self.model.measure()
-                self.factor_information(damping)
-                if loss < 1e-3:
+        """Return whether a coefficient can go far without loss. The search is left as it was."""
+        cdef Py_ssize_t j
+        cdef int side
+        for j in range(self.model.size):
+            for side in range(-1, 2, 2):
+                if self.goes_alone(j, side) or self.goes_with_others(j, side):
                     return True
         self.aim()
         return False
+
+    cdef int goes_alone(self, Py_ssize_t j, int side) except -1 nogil:
+        """Raise the risk of all rows but those at one end of a feature, if they all entered late.
+
+        An entry is a row of negative weight. This also finds a plateau from its curved edge.
+        """
+        cdef const double *z = self.model.columns[j]
+        cdef const double *weights = self.model.weights
+        cdef double least = INFINITY, net = 0, total = 0, reached
+        cdef Py_ssize_t i, n = self.model.sample.rows
+
+        if weights == NULL:
+            return False
+        for i in range(n):
+            least = min(least, side * z[i])
+        for i in range(n):
+            if side * z[i] > least:
+                net, total = net + weights[i], total + fabs(weights[i])
+        if fabs(net) > 1e-9 * total:
+            return False
+        self.shift(j, side * far, -least * far)
+        reached = self.model.measure()
+        self.shift(j, -side * far, least * far)
+        return self.returns_from(reached)
+
+    cdef int goes_with_others(self, Py_ssize_t j, int side) except -1 nogil:
+        """Move a coefficient that has no curvature, with the others and the baseline following."""
+        cdef double *direction = self.model.direction
+        cdef double scale, reached
+        cdef Py_ssize_t k
+
+        for k in range(self.model.size):
+            direction[k] = k == j
+        self.solve(direction, 1)
+        if direction[j] * self.spreads[j] * self.spreads[j] < 1e3:
+            return False
+        self.solve(direction, 1)  # again, to leave only what has no curvature
+        scale = side * far / direction[j]
+        for k in range(self.model.size):
+            direction[k] *= scale
+        if self.model.complete_direction() < 1:
+            return False
+        self.model.move(1)
+        reached = self.model.measure()
+        self.model.move(-1)
+        return self.returns_from(reached)
+
+    cdef void shift(self, Py_ssize_t j, double coef, double level) noexcept nogil:
+        cdef double *coefs = self.model.coef
+        cdef double *levels = self.model.levels
+        coefs[j] += coef
+        for k in range(self.model.knots):
+            levels[k] += level
+
+    cdef int returns_from(self, double reached) except -1 nogil:
+        """Factor again at the optimum, and return whether the objective `reached` was as high."""
+        self.model.measure()
+        self.factor_information(least_damping if self.damping or self.is_flat() else 0)
+        return reached > self.objective - 1e-3
 
     cdef void aim(self) noexcept nogil:
         """Point the model's direction at the optimum of the factored quadratic."""
