@@ -1,9 +1,10 @@
 """Families.
 
-Each closed form is compared with the same formula in mpmath, at 1,000 pairs for KL and 250 for each of
-the Rényi orders 0.3 and 2.5. They come equally from five regions: parameters near 1, close pairs, pairs
-that differ by 1e-16 to 1e-2, and parameters spread over about 1e±10 and 1e±60. The kernels take the
-quickest form whose error bound is below 1e-12, or about 4,000 ULP, and so do not aim at the last digit.
+Each closed form is compared with the same formula in mpmath, at 1,000 pairs for KL and 250 for
+each of the Rényi orders 0.3 and 2.5. They come equally from five regions: parameters near 1, close
+pairs, pairs that differ by 1e-16 to 1e-2, and parameters spread over about 1e±10 and 1e±60. The
+kernels take the quickest form whose error bound is below 1e-12, or about 4,000 ULP, and so do not
+aim at the last digit.
 """
 
 import numpy as np
