@@ -18,12 +18,13 @@ from symdiv.comparison.footing import align
 from symdiv.comparison.model import Model
 from symdiv.comparison.nesting import Nesting, find_nesting
 from symdiv.comparison.pseudoclass import pseudoclass_ratios
-from symdiv.comparison.result import Comparison, check_level
+from symdiv.comparison.result import Comparison
 from symdiv.comparison.sources import as_model
 from symdiv.comparison.table import ComparisonTable
 from symdiv.models.errors import name_rows
 from symdiv.models.fitted import Array
 from symdiv.models.parallel import check_count, check_workers
+from symdiv.models.survival.prediction import check_level
 
 
 class _Options(NamedTuple):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +14,7 @@ from symdiv.comparison.inference import Test
 from symdiv.comparison.table import tabulate
 from symdiv.models.fitted import Array
 from symdiv.models.results import Result
+from symdiv.models.survival.prediction import check_level
 
 #: Jeffreys' grades for twice the divergence, which end at Bayes factors of √10, 10 and 100.
 JEFFREYS = {
@@ -28,13 +28,6 @@ JEFFREYS = {
 def jeffreys_grade(kl: float) -> str | None:
     """Return the grade of a divergence, or None for NaN."""
     return next((grade for grade, top in JEFFREYS.items() if 2 * kl <= top), None)
-
-
-def check_level(level: float) -> float:
-    """Return `level` if it can be the coverage of an interval, and otherwise raise."""
-    if not (isinstance(level, Real) and 0 < level < 1):
-        raise ValueError(f"level must be between 0 and 1, not {level!r}")
-    return float(level)
 
 
 class Spread(NamedTuple):

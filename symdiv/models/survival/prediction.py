@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -24,8 +25,8 @@ _ROUNDING = 1e-8  # of a level
 
 def check_level(level: float) -> float:
     """Return a confidence level, if it is one."""
-    if not 0 < level < 1:
-        raise ValueError(f"level must be between 0 and 1, such as 0.95, not {level}")
+    if not (isinstance(level, Real) and 0 < level < 1):
+        raise ValueError(f"level must be between 0 and 1, such as 0.95, not {level!r}")
     return float(level)
 
 
