@@ -49,7 +49,9 @@ def read_delimited(
 
     if decimal is None:
         rows = dict(islice(_rows(text, header), max(5, SAMPLE_CELLS // len(names))))
-        sample = pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="line"), dtype=object)
+        width = max(map(len, rows.values()), default=0)
+        cells = [[*row, *[None] * (width - len(row))] for row in rows.values()]
+        sample = pd.DataFrame(cells, pd.Index(list(rows), name="line"), dtype=object)
         decimal = find_decimal(sample, used, names, dot_may_group=header.separator == ";")
     data = read(decimal=decimal)
     _check_short_rows(text, header, data, used)

@@ -1,14 +1,12 @@
 """Work on a Dask cluster gives the numbers that threads do, also when a worker is killed."""
 
 import os
-import signal
 
 import joblib
 import numpy as np
 import pandas as pd
 import pytest
-from clusters import on_cluster
-from distributed import WorkerPlugin
+from clusters import KillOnce, on_cluster
 from likelihoods import simulate
 
 import symdiv as sd
@@ -29,20 +27,6 @@ JOBS = {
     "cross_validate": lambda: small().cross_validate(3).table,
     "divergences": lambda: small().average().divergences().to_frame(),
 }
-
-
-class KillOnce(WorkerPlugin):
-    """Kill the first worker to start a second task, and leave its process id in a file."""
-
-    def __init__(self, path):
-        self.path, self.started = path, 0
-
-    def transition(self, key, start, finish, **details):
-        self.started += finish == "executing"
-        if self.started == 2 and not self.path.exists():
-            with self.path.open("x") as file:
-                file.write(str(os.getpid()))
-            os.kill(os.getpid(), signal.SIGKILL)
 
 
 @pytest.fixture(scope="module")

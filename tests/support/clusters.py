@@ -1,9 +1,25 @@
 """A real Dask cluster, of processes that talk over the loopback interface."""
 
+import os
+import signal
 from contextlib import contextmanager
 
 import joblib
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, WorkerPlugin
+
+
+class KillOnce(WorkerPlugin):
+    """Kill the first worker to start a second task, and leave its process id in a file."""
+
+    def __init__(self, path):
+        self.path, self.started = path, 0
+
+    def transition(self, key, start, finish, **details):
+        self.started += finish == "executing"
+        if self.started == 2 and not self.path.exists():
+            with self.path.open("x") as file:
+                file.write(str(os.getpid()))
+            os.kill(os.getpid(), signal.SIGKILL)
 
 
 @contextmanager
