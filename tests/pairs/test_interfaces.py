@@ -88,6 +88,19 @@ def test_containers_keep_their_type():
     np.testing.assert_allclose(lazy.compute(), sd.link("po").kl(np.arange(4)), rtol=1e-10)
 
 
+def test_labelled_parameters_work_everywhere():
+    loc = pd.Series([1.0, 2.0], ["a", "b"])
+    labelled, plain = D("normal", loc=loc, scale=loc[::-1]), D("normal", loc=[1, 2], scale=[1, 2])
+    for use in (
+        sd.pairwise,
+        sd.jensen_shannon,
+        lambda members: members.logpdf(0),
+        lambda members: sd.kl(members, stats.skewnorm(0.1), full_output=True).value,
+        lambda members: sd.kl(members, sd.mixture([members])),
+    ):
+        np.testing.assert_array_equal(use(labelled), use(plain))
+
+
 def test_a_bad_order_in_an_array_gives_nan():
     for p, r in [(stats.norm(), stats.norm(1)), (stats.norm(), stats.t(3)), ([1, 0], [0.5, 0.5])]:
         assert np.isnan(sd.renyi(p, r, [0, np.nan, 0.5])).tolist() == [True, True, False]

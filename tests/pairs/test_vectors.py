@@ -50,6 +50,9 @@ def test_labelled_categories_are_matched_by_label():
     p = pd.Series({"a": 0.9, "b": 0.1})
     r = pd.Series({"c": 0.2, "b": 0.3, "a": 0.5})
     assert sd.kl(p, r) == close(stats.entropy([0.9, 0.1, 0], [0.5, 0.3, 0.2]))
+    rows = pd.DataFrame({"x": p, "y": r}).fillna(0).T[::-1]
+    np.testing.assert_allclose(sd.kl(rows, r), [0, sd.kl(p, r)])
+    assert not sd.kl(rows, rows.iloc[::-1, ::-1]).any()
     p, r = (stats.rv_discrete(values=([0.5, 2.5], [w, 1 - w])) for w in (0.9, 0.5))
     assert sd.kl(p, r) == close(stats.entropy([0.9, 0.1], [0.5, 0.5]))
 

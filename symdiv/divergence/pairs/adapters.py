@@ -62,13 +62,14 @@ def as_pair(first: Any, second: Any) -> tuple[Distribution, Distribution]:
 
 def _on_shared_labels(first: Any, second: Any) -> tuple[Any, ...]:
     """Line up two lists of masses whose categories are labelled."""
-    if hasattr(first, "align") and type(first) is type(second) and hasattr(first, "iloc"):
-        # A category that one side lacks has no mass there.
-        first, second = first.align(second, axis=0) if first.ndim == 2 else (first, second)
-        axis = first.ndim - 1
-        if not first.axes[axis].equals(second.axes[axis]):
-            labels = first.axes[axis].union(second.axes[axis], sort=False)
-            return tuple(side.reindex(labels, axis=axis, fill_value=0) for side in (first, second))
+    if hasattr(first, "iloc") and hasattr(second, "iloc"):
+        if first.ndim == second.ndim == 2:
+            second = second.reindex(first.index)
+        if not first.axes[-1].equals(second.axes[-1]):
+            # A category that one side lacks has no mass there.
+            labels = first.axes[-1].union(second.axes[-1], sort=False)
+            sides = first, second
+            return tuple(side.reindex(labels, axis=side.ndim - 1, fill_value=0) for side in sides)
     elif hasattr(first, "xk") and hasattr(second, "xk"):
         points = np.union1d(first.xk, second.xk)
         return tuple(

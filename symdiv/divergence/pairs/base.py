@@ -78,7 +78,8 @@ class Distribution(ABC):
 
     def _unknown(self) -> Any:
         """Return which members have a parameter that is NaN."""
-        found = (np.isnan(value).any(tuple(range(-core, 0))) for value, core in self._arrays())
+        gaps = ((np.isnan(np.asarray(value, float)), core) for value, core in self._arrays())
+        found = (gap.any(tuple(range(-core, 0))) for gap, core in gaps)
         return reduce(np.logical_or, found)
 
     def _closed_form(self, other: Distribution, order: Any) -> Array | None:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from symdiv.divergence.pairs.adapters import as_distribution, as_numbers, check_comparable
 from symdiv.divergence.pairs.base import Univariate
 from symdiv.divergence.pairs.categorical import Categorical, check_probabilities
-from symdiv.divergence.pairs.containers import is_container, is_lazy
+from symdiv.divergence.pairs.containers import aligned, is_container, is_lazy
 from symdiv.divergence.pairs.generated.forms import FORMS
 from symdiv.divergence.pairs.members import Member, find_form
 from symdiv.divergence.pairs.mixtures import Mixture
@@ -68,6 +68,8 @@ def distribution(name: str, /, **parameters: Any) -> Any:
         key: value if is_container(value) else as_numbers(value, key)
         for key, value in ({key: _DEFAULTS[key] for key in implied} | parameters).items()
     }
+    if sum(map(is_container, arrays.values())) > 1:
+        arrays = dict(zip(arrays, aligned(list(arrays.values())), strict=True))
     member = Member(name, arrays)
     if any(map(is_lazy, arrays.values())):
         return member  # Each block is checked when it is computed.
