@@ -85,7 +85,7 @@ def as_numbers(values: ArrayLike, role: str) -> NDArray[np.float64]:
             raise TypeError(f"it has type {array.dtype}")
         if array.dtype == object:
             array = np.where(pd.isna(array), np.nan, array)
-        return np.require(array, float, "AE")  # compiled loops need aligned values
+        return np.require(array, float, ["A", "E"])  # compiled loops need aligned values
     except (TypeError, ValueError) as error:
         raise ValueError(f"{role} must be numeric: {error}") from error
 
